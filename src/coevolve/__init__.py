@@ -8,13 +8,13 @@ if TYPE_CHECKING:
     from coevolve.errors import CoevolveError as CoevolveError
     from coevolve.errors import InputError as InputError
     from coevolve.report.search_report import write_report as write_report
+    from coevolve.search.commands.evaluating import evaluate as evaluate
+    from coevolve.search.commands.exporting import export as export
+    from coevolve.search.commands.running import run as run
     from coevolve.search.comparisons.by_function import compare as compare
-    from coevolve.search.evaluating import evaluate as evaluate
-    from coevolve.search.exporting import export as export
-    from coevolve.search.progress import Watcher as Watcher
-    from coevolve.search.result import Result as Result
-    from coevolve.search.running import run as run
+    from coevolve.search.spending.progress import Watcher as Watcher
     from coevolve.search.study.audit import audit as audit
+    from coevolve.search.summary.result import Result as Result
     from coevolve.selection import Estimate as Estimate
     from coevolve.selection import Selector as Selector
     from coevolve.selection import Trial as Trial
@@ -26,11 +26,11 @@ _HOMES = {
     "Estimate": "selection",
     "Selector": "selection",
     "Trial": "selection",
-    "run": "search.running",
-    "Result": "search.result",
-    "Watcher": "search.progress",
-    "evaluate": "search.evaluating",
-    "export": "search.exporting",
+    "run": "search.commands.running",
+    "Result": "search.summary.result",
+    "Watcher": "search.spending.progress",
+    "evaluate": "search.commands.evaluating",
+    "export": "search.commands.exporting",
     "write_report": "report.search_report",
     "audit": "search.study.audit",
     "compare": "search.comparisons.by_function",

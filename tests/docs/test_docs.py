@@ -77,7 +77,7 @@ def test_the_selector_in_the_readme_picks_the_better(capsys):
 
 
 def test_the_papers_classification_set_up_plans_the_papers_trials(shared_data, tmp_path):
-    from coevolve.search.running import plan
+    from coevolve.search.commands.running import plan
     from coevolve.search.setup.config import load_config
 
     subprocess.run(["cp", "-r", f"{TOP}/examples/paper-classification/.", tmp_path], check=True)

@@ -2,7 +2,7 @@ import pytest
 
 import coevolve
 from coevolve.proposers import Effort, Proposer
-from coevolve.search.running import plan
+from coevolve.search.commands.running import plan
 from coevolve.search.setup.config import load_config
 from tests.support.toy import Toy
 

@@ -6,7 +6,7 @@ import pytest
 
 from coevolve.errors import InputError
 from coevolve.search.comparisons.by_function import compare
-from coevolve.search.scoring import by_name
+from coevolve.search.dispatch.scoring import by_name
 from coevolve.tables.matrix import read_matrix
 from tests.integrations.world import TASKS, solves
 

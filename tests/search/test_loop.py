@@ -1,7 +1,7 @@
 import pytest
 
 import coevolve
-from coevolve.search import verdict
+from coevolve.search.summary import verdict
 from coevolve.store import Reader
 from tests.support.toy import Toy
 

@@ -8,8 +8,8 @@ import coevolve
 from coevolve.benchmarks import Benchmark, Outcome, Task
 from coevolve.errors import InfrastructureError
 from coevolve.proposers import Effort, Proposer
-from coevolve.search import verdict
 from coevolve.search.setup.archive import set_aside
+from coevolve.search.summary import verdict
 from tests.support.toy import Toy
 
 WORLD = SimpleNamespace()

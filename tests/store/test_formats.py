@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import coevolve
-from coevolve.search.result import summarize
+from coevolve.search.summary.result import summarize
 from coevolve.store import Reader
 from coevolve.store.schema import FORMAT
 

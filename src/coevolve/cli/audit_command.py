@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> None:
     from coevolve.search.setup.project import Project
     from coevolve.search.spending.plan import agree
     from coevolve.search.study.audit import audit_in
-    from coevolve.search.wording import percent
+    from coevolve.search.summary.wording import percent
 
     with Project(load_config(args.folder)) as project, watching() as watcher:
         audit = audit_in(project, args.test, args.matrix, watcher, agree if args.yes else confirm)

@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _show(compared: "Compared") -> None:
-    from coevolve.search.wording import money, percent, span
+    from coevolve.search.summary.wording import money, percent, span
 
     comparison = compared.comparison
     behind = {

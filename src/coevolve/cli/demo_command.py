@@ -17,8 +17,9 @@ def run(args: argparse.Namespace) -> None:
     from coevolve.cli import init_command
     from coevolve.cli.watching import watching
     from coevolve.demo import TICKETS
-    from coevolve.search import running, verdict
+    from coevolve.search.commands import running
     from coevolve.search.setup.config import CONFIG
+    from coevolve.search.summary import verdict
 
     note(
         "The demo sorts synthetic support tickets with a small local model, which is downloaded once (270 MB)."

@@ -18,11 +18,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from coevolve.cli.watching import watching
-    from coevolve.search.evaluating import evaluate_in
+    from coevolve.search.commands.evaluating import evaluate_in
     from coevolve.search.setup.config import load_config
     from coevolve.search.setup.project import Project
     from coevolve.search.spending.plan import agree
-    from coevolve.search.wording import figure, money, percent, span
+    from coevolve.search.summary.wording import figure, money, percent, span
 
     with Project(load_config(args.folder)) as project, watching() as watcher:
         found = evaluate_in(

@@ -18,7 +18,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from coevolve.errors import InputError
-    from coevolve.search.exporting import export, patch
+    from coevolve.search.commands.exporting import export, patch
     from coevolve.text import printable
 
     if not args.patch:

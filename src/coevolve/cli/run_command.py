@@ -21,11 +21,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from coevolve.cli.watching import watching
     from coevolve.errors import InputError
-    from coevolve.search import running, verdict
+    from coevolve.search.commands import running
     from coevolve.search.setup.archive import set_aside
     from coevolve.search.setup.config import load_config
     from coevolve.search.setup.project import Project
     from coevolve.search.spending.plan import agree
+    from coevolve.search.summary import verdict
 
     config = load_config(
         args.folder, {} if args.iterations is None else {"search": {"iterations": args.iterations}}

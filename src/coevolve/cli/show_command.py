@@ -17,7 +17,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from coevolve.errors import InputError
-    from coevolve.search.wording import standing
+    from coevolve.search.summary.wording import standing
     from coevolve.store import Reader
     from coevolve.store.analysis import change, trace_text
     from coevolve.text import clip

@@ -13,9 +13,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from coevolve.search import verdict
-    from coevolve.search.result import summarize
-    from coevolve.search.wording import figure, percent, span
+    from coevolve.search.summary import verdict
+    from coevolve.search.summary.result import summarize
+    from coevolve.search.summary.wording import figure, percent, span
     from coevolve.store import Reader
     from coevolve.store.analysis import SECOND_OBJECTIVES, frontier
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from coevolve.cli.display import note
-from coevolve.search.progress import Progress, Watcher
 from coevolve.search.spending.plan import Plan
-from coevolve.search.wording import duration, money, standing
+from coevolve.search.spending.progress import Progress, Watcher
+from coevolve.search.summary.wording import duration, money, standing
 from coevolve.text import printable
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from coevolve.errors import InputError
 from coevolve.integrations.journal import Journal
 from coevolve.integrations.rejoin import rejoin
-from coevolve.search.scoring import Scored, by_name, checked
+from coevolve.search.dispatch.scoring import Scored, by_name, checked
 from coevolve.selection import Estimate, Selector
 
 

@@ -16,7 +16,7 @@ from typing import Any
 from coevolve.errors import InputError
 from coevolve.integrations.rejoin import on_arrival
 from coevolve.plugins import extra
-from coevolve.search.scoring import checked
+from coevolve.search.dispatch.scoring import checked
 from coevolve.selection import Estimate, Selector, Trial
 from coevolve.selection.values import Z90
 

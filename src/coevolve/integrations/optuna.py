@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from coevolve.errors import InputError
 from coevolve.integrations.rejoin import on_arrival, rejoin
 from coevolve.plugins import extra
-from coevolve.search.scoring import Scored, by_name, spend
+from coevolve.search.dispatch.scoring import Scored, by_name, spend
 from coevolve.selection import Estimate, Selector
 from coevolve.selection.values import whole
 from coevolve.tables.matrix import Result

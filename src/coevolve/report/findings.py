@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from coevolve.report.sheets import Sheet
-from coevolve.search.result import summarize
+from coevolve.search.summary.result import summarize
 from coevolve.store import Candidate, Leader, Reader, Recorded, Rejection
 from coevolve.store.analysis import SECOND_OBJECTIVES, change, duel, frontier, score_grid, trace_text
 from coevolve.text import clip

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from coevolve.errors import InputError
 from coevolve.report import charts
-from coevolve.search import wording
+from coevolve.search.summary import wording
 from coevolve.text import one_line, printable
 
 if TYPE_CHECKING:

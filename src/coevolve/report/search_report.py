@@ -6,7 +6,7 @@ from coevolve.report import plots
 from coevolve.report.findings import Findings
 from coevolve.report.page import check_output, write_page
 from coevolve.report.sheets import write_sheets
-from coevolve.search import verdict
+from coevolve.search.summary import verdict
 from coevolve.store import RECORD, Reader
 from coevolve.store.analysis import frontier
 

@@ -6,9 +6,9 @@ from coevolve.search.dispatch.runner import Runner
 from coevolve.search.dispatch.sweep import full_sweep
 from coevolve.search.proposals.admission import Admission
 from coevolve.search.proposals.proposing import Proposing
-from coevolve.search.reporter import Reporter
 from coevolve.search.spending.budget import Amount, CapReached
-from coevolve.search.state import State
+from coevolve.search.tracking.reporter import Reporter
+from coevolve.search.tracking.state import State
 from coevolve.store import Candidate
 
 PRICED = 8

@@ -7,7 +7,7 @@ from typing import Any
 from coevolve.errors import InputError
 from coevolve.search.comparisons.conclusion import Comparison, conclude
 from coevolve.search.comparisons.until_sure import POLICY
-from coevolve.search.scoring import Scored, by_name, spend
+from coevolve.search.dispatch.scoring import Scored, by_name, spend
 from coevolve.selection import Selector
 from coevolve.selection.values import number, whole
 from coevolve.tables.matrix import Result, append_result, open_record

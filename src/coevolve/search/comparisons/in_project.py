@@ -14,15 +14,15 @@ from coevolve.benchmarks import Split, Task
 from coevolve.candidates import Files, digest, write
 from coevolve.errors import CoevolveError, InputError
 from coevolve.models import ModelSettings
+from coevolve.search.commands.running import run_project
 from coevolve.search.comparisons.conclusion import Comparison, conclude
 from coevolve.search.comparisons.lineup import ByModel, line_up, sibling
 from coevolve.search.comparisons.until_sure import POLICY
-from coevolve.search.progress import Watcher
-from coevolve.search.running import run_project
 from coevolve.search.setup import identity
 from coevolve.search.setup.config import Config, load_config
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.plan import Confirm
+from coevolve.search.spending.progress import Watcher
 from coevolve.selection import Estimate
 from coevolve.selection.values import number
 from coevolve.store import Ranked

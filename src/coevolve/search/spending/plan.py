@@ -8,7 +8,7 @@ from coevolve.errors import InputError
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import Amount, Budget
 from coevolve.search.spending.prices import Prices
-from coevolve.search.wording import duration, money
+from coevolve.search.summary.wording import duration, money
 
 Confirm = Callable[[str], None]
 """Given a sentence about the spending, it returns if that is agreed, and raises InputError if not."""

@@ -7,15 +7,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from coevolve.search.commands.running import plan_in, run_project
 from coevolve.search.dispatch.sweep import unscored
-from coevolve.search.progress import Watcher
-from coevolve.search.running import plan_in, run_project
 from coevolve.search.setup import entrants, identity
 from coevolve.search.setup.config import Config
 from coevolve.search.setup.project import Project, claim
 from coevolve.search.spending.budget import NOTHING, Amount
 from coevolve.search.spending.plan import Confirm, Plan, TooSmall, agree, ask_if_paid, sweep_plan
 from coevolve.search.spending.prices import Prices
+from coevolve.search.spending.progress import Watcher
 from coevolve.search.study.arms import Arm
 from coevolve.search.study.audit import audit_in, read_audit
 from coevolve.search.study.lending import Lender

@@ -6,9 +6,9 @@ from itertools import pairwise
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from coevolve.search.result import summarize
 from coevolve.search.study.arms import LADDER, SWAP, Arm
 from coevolve.search.study.audit import read_audit
+from coevolve.search.summary.result import summarize
 from coevolve.selection.sampling import prefers_hajek
 from coevolve.store import Reader
 

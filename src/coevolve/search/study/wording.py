@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from coevolve.search.study.figures import Mean, Step, Summary
-from coevolve.search.wording import figure
+from coevolve.search.summary.wording import figure
 
 MEASURE_TITLES = {
     "test": "test score, %",

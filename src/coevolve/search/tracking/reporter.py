@@ -3,9 +3,9 @@
 import time
 
 from coevolve.search.dispatch.sweep import Sweep
-from coevolve.search.progress import Progress, Watcher
 from coevolve.search.spending.budget import Amount
-from coevolve.search.state import State
+from coevolve.search.spending.progress import Progress, Watcher
+from coevolve.search.tracking.state import State
 from coevolve.store import Leader
 from coevolve.text import one_line
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from coevolve.benchmarks import Harness
 from coevolve.candidates import diff, write
 from coevolve.errors import InputError
-from coevolve.search.result import summarize
 from coevolve.search.setup import identity
 from coevolve.search.setup.config import Config, load_config
 from coevolve.search.setup.project import Project
+from coevolve.search.summary.result import summarize
 from coevolve.store import Candidate, Reader
 
 

@@ -11,7 +11,6 @@ from coevolve.search.dispatch.health import Health
 from coevolve.search.dispatch.runner import Runner
 from coevolve.search.dispatch.sweep import full_sweep, unscored
 from coevolve.search.dispatch.trials import Trials
-from coevolve.search.progress import Progress, Watcher
 from coevolve.search.proposals.admission import Admission
 from coevolve.search.setup import identity
 from coevolve.search.setup.config import load_config
@@ -28,6 +27,7 @@ from coevolve.search.spending.plan import (
     sweep_plan,
 )
 from coevolve.search.spending.prices import Prices
+from coevolve.search.spending.progress import Progress, Watcher
 from coevolve.selection import mean_interval
 from coevolve.store import OUTSIDE_THE_SEARCH
 from coevolve.store.analysis import score_grid

@@ -1,7 +1,7 @@
 """Say plainly what a result means. The terminal and the report use the same sentences."""
 
-from coevolve.search.result import Result, Tested
-from coevolve.search.wording import duration, money, percent, span
+from coevolve.search.summary.result import Result, Tested
+from coevolve.search.summary.wording import duration, money, percent, span
 
 
 def headline(result: Result) -> str:

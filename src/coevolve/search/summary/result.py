@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from coevolve.errors import InputError
-from coevolve.search.wording import money
+from coevolve.search.summary.wording import money
 from coevolve.selection import Estimate, mean_interval, paired_gain
 from coevolve.store import OUTSIDE_THE_SEARCH, SEARCH_PHASES, Ranked, Reader
 from coevolve.store.analysis import score_grid

@@ -4,9 +4,9 @@ from coevolve.benchmarks import Split
 from coevolve.search.dispatch.runner import Runner
 from coevolve.search.dispatch.sweep import Sweep
 from coevolve.search.dispatch.trials import Job
-from coevolve.search.progress import Watcher
 from coevolve.search.spending.plan import Confirm, ask_if_paid, check_price, sweep_plan
-from coevolve.search.state import State
+from coevolve.search.spending.progress import Watcher
+from coevolve.search.tracking.state import State
 from coevolve.store import SEARCH_PHASES
 
 SPLITS: tuple[Split, ...] = ("val", "test")

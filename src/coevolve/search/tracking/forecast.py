@@ -6,7 +6,7 @@ from statistics import fmean
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import Amount
 from coevolve.search.spending.prices import Prices
-from coevolve.search.standings import Standings
+from coevolve.search.tracking.standings import Standings
 from coevolve.store import Ranked
 
 

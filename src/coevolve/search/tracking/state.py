@@ -6,13 +6,13 @@ from typing import Any
 
 from coevolve.search.dispatch.health import Health
 from coevolve.search.dispatch.trials import Trials
-from coevolve.search.forecast import Forecast
 from coevolve.search.setup import entrants, identity
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import Amount, Budget
 from coevolve.search.spending.plan import Plan, check_fit
 from coevolve.search.spending.prices import Prices
-from coevolve.search.standings import Standings
+from coevolve.search.tracking.forecast import Forecast
+from coevolve.search.tracking.standings import Standings
 from coevolve.store import Reader, Recorded
 
 

@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from coevolve.errors import CoevolveError
+from coevolve.search.commands.retrying import retry_crashes
 from coevolve.search.dispatch.runner import Runner
 from coevolve.search.dispatch.sweep import unscored
 from coevolve.search.loop import Search
-from coevolve.search.progress import Watcher
-from coevolve.search.reporter import Reporter
-from coevolve.search.result import Result, summarize
-from coevolve.search.retrying import retry_crashes
 from coevolve.search.setup import identity
 from coevolve.search.setup.archive import earlier_looks
 from coevolve.search.setup.config import Config, load_config
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import Amount
 from coevolve.search.spending.plan import Confirm, Plan, agree, ask_if_paid, check_price, refuse_unconfirmed
-from coevolve.search.state import State
+from coevolve.search.spending.progress import Watcher
+from coevolve.search.summary.result import Result, summarize
+from coevolve.search.tracking.reporter import Reporter
+from coevolve.search.tracking.state import State
 from coevolve.store.history import update_history
 
 

@@ -1,0 +1,1 @@
+"""What `run`, `evaluate` and `export` do, from the command line and from Python."""
