@@ -160,7 +160,7 @@ def test_a_spent_space_is_reported(proposer, tmp_path):
         Block("examples", [Choice("none", "none", "none"), Choice("fixed", "fixed", "fixed")])
     ]
     standings = [standing(FOLDERS[name], 0.1) for name in ("zero-shot", "few-shot")]
-    assert "has been tried" in proposer.propose(Round(tmp_path, tmp_path, 1, 2, 0, standings, None)).failure
+    assert proposer.propose(Round(tmp_path, tmp_path, 1, 2, 0, standings, None)).exhausted
 
 
 def test_a_benchmark_without_a_space_is_bad_input():

@@ -63,6 +63,8 @@ class Effort:
     transcript: str = ""
     failure: str = ""
     """Why the attempt failed, in a line or two. What it wrote is then not used."""
+    exhausted: bool = False
+    """It has nothing left to propose, so the search goes on to its final race."""
 
 
 class Proposer(ABC):

@@ -38,7 +38,7 @@ class RecipeProposer(Proposer):
         known = [each for standing in round.standings if (each := self._read(standing))]
         beliefs, pool = Beliefs(self.space, known), self._untried(known, round, rng)
         if not pool:
-            return Effort(failure="every recipe within reach has been tried; choose another [proposer] kind")
+            return Effort(failure="every recipe within reach has been tried", exhausted=True)
         sizes = np.array([self.space.size(child.recipe) for child in pool])
         handicaps = THRIFT * np.log2(1 + sizes / self.space.size(self.space.complete({})))
         handicaps += STEP * np.array([child.steps for child in pool])
