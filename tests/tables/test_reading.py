@@ -10,7 +10,7 @@ import pyarrow.parquet
 import pytest
 
 from coevolve.errors import InputError
-from coevolve.tables import csv_text, limits, read_table
+from coevolve.tables import Wanted, csv_text, limits, read_table
 
 EXPECT = ["text", "question", "label", "id"]
 ROWS = [['café, "hot";\nnow', "007"], ["登录", "NA"], ["=1+1", "None"], ["why?", "question"]]
@@ -135,6 +135,21 @@ def test_workbooks_that_cannot_be_trusted(tmp_path):
         read_table(workbook(tmp_path / "t.xlsx", train=rows, test=rows), EXPECT)
 
 
+def test_a_legend_is_not_taken_for_the_longer_table_beside_it(tmp_path):
+    log = [["Said", "Team"], *([f"help {n}", "it"] for n in range(5))]
+    path = workbook(tmp_path / "t.xlsx", Log=log, Legend=[["Label", "Text"], ["it", "computers"]])
+    with pytest.raises(InputError, match="sheets 'Log', 'Legend'; choose one with --sheet"):
+        read_table(path, Wanted(EXPECT, sheet_option="--sheet"))
+    assert read_table(path, Wanted(EXPECT, ["said", None])).sheet == "Log"
+    assert len(read_table(path, Wanted(EXPECT, sheet="legend"))) == 1
+    with pytest.raises(InputError, match="no sheet 'Logs'; it has 'Log', 'Legend'"):
+        read_table(path, Wanted(sheet="Logs"))
+
+
+def test_totals_that_cannot_be_data_are_no_row(read):
+    assert cells(read("id;text;label;minutes\n1;a;x;5\n2;b;y;7\nTotal;;;12\n")) == [["a", "x"], ["b", "y"]]
+
+
 def test_parquet_gives_json_values(tmp_path):
     row = {"id": "007", "spec": {"steps": [1, 2]}, "day": datetime.date(2024, 1, 2), "cost": float("nan")}
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist([row]), tmp_path / "t.parquet")
@@ -149,7 +164,7 @@ def test_parquet_gives_json_values(tmp_path):
         ("t.csv", 'text,label\na,x\n"b,y\nc,z\n', "line 3: a quote is not closed"),
         ("t.csv", "text,label\na,x\ncafé,y\n".encode("cp1252"), "line 3: the encoding is not UTF-8"),
         ("t.csv", "text,label\n\n", "has no rows"),
-        ("t.csv", "id,text,cost\n1,a,2.5\nTotal,,2.5\n", "line 3: this looks like a row of totals"),
+        ("t.csv", "id,cost\n1,2.5\nTotal,2.5\n", "line 3: this looks like a row of totals"),
         ("t.csv", "", "has no rows"),
         ("t.csv", "text,label,label\na,b,c\n", "could be in 'label', 'label_'"),
         ("t.csv", "text,kind\na,b\n", "no column for the label among 'text', 'kind'"),
@@ -228,9 +243,36 @@ def test_stray_quotes_do_not_swallow_the_rows_between_them(read, separator):
         read("\n".join(rows).replace(" ", separator))
 
 
+@pytest.mark.parametrize("separator", "\t,;")
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text label/fine a/"never a/15" b/last b',
+        'id text label/1 fine a/2 "never new/3 15" b',
+        'id text label/1 fine a/2 "never new/3 wide 15"',
+        'id text label cost/1 fine a /2 "never a /3 15" b ',
+        ' text label/ fine a/ "never a// 15" b',
+    ],
+    ids=["known label", "new label", "other column", "empty last column", "margin"],
+)
+def test_stray_quotes_do_not_merge_two_rows(read, separator, content):
+    with pytest.raises(InputError, match="line 3: a quote opens a cell of 2 lines"):
+        read(content.replace(" ", separator).replace("/", "\n"))
+
+
+def test_a_file_that_quotes_its_line_breaks_may_have_cells_like_rows(read):
+    assert len(read('text,label\n"f(x,y)\nis odd",a\n"one\ntwo",b\n')) == 2
+
+
 @pytest.mark.parametrize(
     ("separator", "text"),
-    [(",", "Hi,\nhelp"), (",", "Hi, Jo\nwell, no\nbye"), ("\t", "if x:\n\treturn"), ("\t", "one\ntwo")],
+    [
+        (",", "Hi,\nhelp"),
+        (",", "Hi, Jo\nhelp"),
+        (",", "Hi, Jo\nwell, no\nbye"),
+        ("\t", "if x:\n\treturn"),
+        ("\t", "one\ntwo"),
+    ],
 )
 def test_ordinary_text_may_span_lines(read, separator, text):
     table = read(f'text{separator}label\n"{text}"{separator}a\nmore{separator}b\n')

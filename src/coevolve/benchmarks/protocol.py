@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from coevolve.models import Model, ModelSettings
 
 Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = ("train", "val", "test")
 
 
 @dataclass(frozen=True)

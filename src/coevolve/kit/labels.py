@@ -5,10 +5,14 @@ import re
 from coevolve.kit.protocol import Setting
 
 
+def split_members(text: str, separators: str) -> list[str]:
+    pieces = re.split(f"[{re.escape(separators)}]", text) if separators else [text]
+    return [piece.strip() for piece in pieces if piece.strip()]
+
+
 def members(label: str, setting: Setting) -> list[str]:
     """The parts of a label, sorted, so that `a;b` and `b; a` are the same answer."""
-    parts = re.split(f"[{re.escape(setting.separators)}]", label) if setting.separators else [label]
-    return sorted({part.strip() for part in parts} - {""})
+    return sorted(set(split_members(label, setting.separators)))
 
 
 def named_in(reply: str, setting: Setting) -> list[str]:

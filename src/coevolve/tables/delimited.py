@@ -1,7 +1,6 @@
 """CSV and TSV, with whichever separator makes a table of the file."""
 
 import csv
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Literal, TextIO
@@ -9,6 +8,7 @@ from typing import Literal, TextIO
 from coevolve.errors import InputError
 from coevolve.tables import limits
 from coevolve.tables.grid import SAMPLE, Lines, filled, find_header, to_table
+from coevolve.tables.stray_quotes import StrayQuotes
 from coevolve.tables.table import Source, Table
 from coevolve.tables.writing import unguard
 
@@ -42,38 +42,19 @@ def read_delimited(path: Path, file: TextIO, names: set[str], guarded: bool) -> 
         return (header.known, header.fit) if header else (0, 0)
 
     separator = max("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|", key=merit)
+    strays = StrayQuotes(separator)
     try:
-        table = to_table(Source(path, "line"), lines(separator), names)
+        table = to_table(Source(path, "line"), strays.watch(lines(separator)), names)
     except _BadQuotes:
         if separator != "\t":
             raise
-    else:
-        _refuse_swallowed_rows(table, separator)
-        return table
-    # Spreadsheets quote the cells of a TSV file, but data sets mostly don't: there a quote is text.
-    return to_table(Source(path, "line"), lines(separator, quotes=False), names)
-
-
-def _refuse_swallowed_rows(table: Table, separator: str) -> None:
-    """Two stray quotes in a file that does not quote make one cell of all the rows between them."""
-
-    @cache
-    def values(column: str) -> set[str]:
-        return {row.text(column) for row in table} - {""}
-
-    def is_familiar(cells: list[str]) -> bool:
-        return any(cell.strip() in values(column) for column, cell in zip(table.columns, cells, strict=True))
-
-    width = len(table.columns)
-    for row in table if width > 1 else ():
-        if "\n" not in (whole := separator.join(row.values.values())):
-            continue
-        lines = [line.split(separator) for line in whole.split("\n") if line.strip()]
-        if len(lines) < 2 or any(len(cells) != width for cells in lines):
-            continue
-        # Prose may well have one comma a line, so there each line must also repeat a value of its column.
-        if separator == "\t" or (len(lines) > 2 and all(map(is_familiar, lines))):
-            raise row.error(
-                f"a quote opens a cell of {len(lines):,} lines that each look like a row; if they are rows, put "
-                'that text in quotes with its own " written as "", and if not, save the table as .xlsx or .jsonl'
-            )
+        # Spreadsheets quote the cells of a TSV file, but data sets mostly don't: there a quote is text.
+        return to_table(Source(path, "line"), lines(separator, quotes=False), names)
+    if found := strays.find(table):
+        line, count = found
+        raise InputError(
+            f"{path}, line {line}: a quote opens a cell of {count:,} lines that each look like a row; "
+            'if they are rows, put that text in quotes with its own " written as "", '
+            "and if not, save the table as .xlsx or .jsonl"
+        )
+    return table

@@ -89,8 +89,10 @@ def to_table(source: Source, lines: Lines, names: set[str]) -> Table:
         if len(rows) % 1024 == 0:
             limits.within(source.path, len(rows) * width, limits.MAX_CELLS, "cells")
         limits.within(source.path, len(rows), limits.MAX_ROWS, "rows")
-    if rows and width > 1 and _is_totals(rows[-1]):
-        raise rows[-1].error("this looks like a row of totals; remove it or, if it is data, move it up")
+    if rows and width > 1 and _says_total(rows[-1]):
+        if not _lacks_what_others_have(rows[-1], rows[:-1]):
+            raise rows[-1].error("this looks like a row of totals; remove it or, if it is data, move it up")
+        rows.pop()
     for column in [column for column, name in zip(columns, header.cells, strict=True) if not name]:
         if not any(row.values[column].strip() for row in rows):  # a margin, and no column
             columns.remove(column)
@@ -99,10 +101,17 @@ def to_table(source: Source, lines: Lines, names: set[str]) -> Table:
     return Table(source.path, columns, rows)
 
 
-def _is_totals(row: Row) -> bool:
-    """One cell says so, and the others hold no words."""
+def _says_total(row: Row) -> bool:
+    """One cell does, and the others hold no words."""
     words = [cell for cell in row.values.values() if any(map(str.isalpha, cell))]
     return len(words) == 1 and bool(_TOTALS.fullmatch(words[0]))
+
+
+def _lacks_what_others_have(row: Row, others: list[Row]) -> bool:
+    """Whether it leaves a column empty that nine rows in ten fill."""
+    empty = [column for column, cell in row.values.items() if not cell.strip()]
+    counts = (sum(bool(other.values[column].strip()) for other in others) for column in empty)
+    return bool(others) and any(count >= 0.9 * len(others) for count in counts)
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -115,9 +124,10 @@ def _trimmed(cells: list[str]) -> list[str]:
 def _distinct(cells: list[str]) -> list[str]:
     """A repeated name gets `_`, which `Table.find` ignores, so that looking for it is still ambiguous."""
     columns: dict[str, None] = {}
+    latest: dict[str, str] = {}
     for number, cell in enumerate(cells, 1):
-        name = cell or f"column {number}"
+        name = latest.get(cell, cell) if cell else f"column {number}"
         while name in columns:
             name += "_"
-        columns[name] = None
+        columns[name], latest[cell] = None, name
     return list(columns)

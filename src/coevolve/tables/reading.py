@@ -1,17 +1,18 @@
 """Read a table from a file, by its suffix."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from coevolve.errors import InputError
 from coevolve.tables import limits
-from coevolve.tables.binary import read_parquet, read_workbook
 from coevolve.tables.delimited import read_delimited
 from coevolve.tables.objects import read_objects
-from coevolve.tables.table import Table, plain
+from coevolve.tables.parquet import read_parquet
+from coevolve.tables.table import Table, Wanted
+from coevolve.tables.workbook import read_workbook
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _DELIMITED = (".csv", ".tsv")
@@ -19,13 +20,14 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (*_JSON, *_DELIMITED, ".parquet", *_WORKBOOKS)
 
 
-def read_table(path: Path, expect: Iterable[str | None] = (), *, guarded: bool = False) -> Table:
+def read_table(path: Path, expect: Sequence[str] | Wanted = (), *, guarded: bool = False) -> Table:
     """All rows of a file, of which there is at least one.
 
-    `expect` holds the column names that the caller will look for; they tell the header from a title above
-    it, and one sheet from another. `guarded` takes off the apostrophes that `csv_text` puts on.
+    `expect` holds the column names that the caller will look for. `guarded` takes off the apostrophes that
+    `csv_text` puts on.
     """
-    names, suffix = {plain(name) for name in expect if name}, path.suffix.lower()
+    wanted = expect if isinstance(expect, Wanted) else Wanted(expect)
+    suffix = path.suffix.lower()
     try:
         if not path.is_file():
             raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}")
@@ -33,13 +35,13 @@ def read_table(path: Path, expect: Iterable[str | None] = (), *, guarded: bool =
         if suffix == ".parquet":
             table = read_parquet(path)
         elif suffix in _WORKBOOKS:
-            table = read_workbook(path, names)
+            table = read_workbook(path, wanted)
         elif suffix in _JSON:
             with _open_text(path) as file:
-                table = read_objects(path, file.read(), names)
+                table = read_objects(path, file.read(), wanted.names)
         elif suffix in (*_DELIMITED, ".txt"):
             with _open_text(path, newline="" if guarded else None) as file:
-                table = read_delimited(path, file, names, guarded)
+                table = read_delimited(path, file, wanted.names, guarded)
         else:
             raise InputError(f"{path} is no known kind of table; its name must end in {', '.join(SUFFIXES)}")
     except OSError as error:

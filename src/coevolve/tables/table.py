@@ -23,6 +23,27 @@ def plain(name: str) -> str:
     return re.sub(r"[\s_\-\u200b\ufeff]+", "", name).casefold()
 
 
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller will look for. It tells the header from a title above it, and one sheet from another."""
+
+    usual: Sequence[str] = ()
+    """The usual names of columns."""
+    named: Sequence[str | None] = ()
+    """The user's own names for columns, where given."""
+    sheet: str | None = None
+    sheet_option: str = ""
+    """How a user names the sheet, for messages."""
+
+    @property
+    def chosen(self) -> set[str]:
+        return {plain(name) for name in self.named if name}
+
+    @property
+    def names(self) -> set[str]:
+        return {*map(plain, self.usual)} | self.chosen
+
+
 class FormulaError(str):
     """What a spreadsheet shows for a formula that failed, such as #N/A."""
 
@@ -102,6 +123,8 @@ class Table:
     path: Path
     columns: list[str]
     rows: list[Row]
+    sheet: str = ""
+    """Its name, in a workbook."""
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)

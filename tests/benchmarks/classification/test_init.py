@@ -3,6 +3,7 @@ import shutil
 import tomllib
 from collections import Counter
 
+import openpyxl
 import pytest
 
 from coevolve.demo import TICKETS
@@ -101,7 +102,7 @@ def test_a_label_in_another_case_gives_the_same_result_as_a_clean_file(tmp_path,
     clean = init_rows(tmp_path, [{"text": "odd", "label": usual}, *rows], folder="clean")
     messy = init_rows(tmp_path, [{"text": "odd", "label": odd}, *rows], folder="messy")
     assert splits(tmp_path / "messy") == splits(tmp_path / "clean") and keys(messy) == keys(clean)
-    assert not keys(messy)["case_sensitive"] and "became 'billing'" in messy.notes[-1]
+    assert not keys(messy)["case_sensitive"] and "became 'billing'" in " ".join(messy.notes)
 
 
 def test_molecules_keep_their_case(tmp_path):
@@ -191,9 +192,28 @@ def test_nothing_is_overwritten(tmp_path):
     assert splits(tmp_path / "run") == before
 
 
+def test_init_says_what_it_took_from_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes", "by"])
+    sheet = book.create_sheet("Log")
+    for row in [["No.", "Text", "Category"], *([n, *row.values()] for n, row in enumerate(ROWS[:30])), [30]]:
+        sheet.append(row)
+    book.save(tmp_path / "all.xlsx")
+    notes = init("classification", tmp_path / "run", "--data", tmp_path / "all.xlsx", "--sheet", "log").notes
+    assert notes == [
+        "all: Inputs are in 'Text' and labels in 'Category' on the sheet 'Log'.",
+        "all: Rows of all.xlsx that have neither and were left out: 1.",
+        "all: 14 train, 8 val, 8 test examples; 3 labels.",
+        "all: Too few validation rows (8) to tell harnesses apart; bring 20 at least.",
+    ]
+
+
 def test_the_demo_data(tmp_path):
     scaffold = init("classification", tmp_path / "run", "--data", TICKETS)
-    assert scaffold.notes == ["tickets: 120 train, 24 val, 48 test examples; 8 labels."]
+    assert scaffold.notes == [
+        "tickets: Inputs are in 'text' and labels in 'label'.",
+        "tickets: 120 train, 24 val, 48 test examples; 8 labels.",
+    ]
 
 
 def test_the_papers_data_sets_load_and_score(tmp_path, shared_data):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from coevolve.benchmarks.protocol import Split
+from coevolve.benchmarks.scaffolding import toml_line
 from coevolve.errors import InputError
 from coevolve.tables import SUFFIXES
 from coevolve.text import one_line
@@ -23,7 +24,8 @@ _SPLIT_OF_WORD: dict[str, Split] = {
 }
 
 
-def split_arguments(parser: argparse.ArgumentParser) -> None:
+def data_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet of --data, if a workbook has several")
     parser.add_argument("--val-size", type=int, metavar="N", help="rows to split off for validation")
     parser.add_argument("--test-size", type=int, metavar="N", help="rows to split off for the sealed test")
     parser.add_argument("--split-seed", type=int, default=0, metavar="N", help="seed of the split")
@@ -112,8 +114,3 @@ def sealed_line(files: Iterable[Path], folder: Path) -> list[str]:
     paths = dict.fromkeys(file.resolve() for file in files)
     names = [(path.relative_to(root) if path.is_relative_to(root) else path).as_posix() for path in paths]
     return [toml_line("sealed", names, "the originals, hidden from harnesses and proposers")] if names else []
-
-
-def toml_line(key: str, value: object, comment: str = "") -> str:
-    written = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")  # JSON is TOML, but for DEL
-    return f"{key} = {written}" + (f"  # {comment}" if comment else "")

@@ -7,22 +7,23 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 
-from coevolve.benchmarks.protocol import Split
+from coevolve.benchmarks.protocol import SPLITS, Split
 from coevolve.errors import InputError
 
-Row = tuple[str, str]
+Pair = tuple[str, str]
 """An input and its answer."""
+FEW_TASKS = 20
 
 
 def completed(
-    given: Mapping[Split, list[Row]],
+    given: Mapping[Split, list[Pair]],
     files: Mapping[Split, Path],
     args: argparse.Namespace,
     *,
     share: float,
     most: Mapping[Split, int],
     learned: bool = True,
-) -> dict[Split, list[Row]]:
+) -> dict[Split, list[Pair]]:
     """The given splits, and those that are missing taken out of the training rows.
 
     Unless the user chose a size, each takes `share` of them, up to `most`: every row is paid for in trials.
@@ -52,27 +53,26 @@ def completed(
                 f"{files['train']}: {distinct:,} different inputs cannot give {parts} rows and leave some"
             )
         splits |= carved
-    order: tuple[Split, ...] = ("train", "val", "test")
-    return {split: splits[split] for split in order if split in splits}
+    return {split: splits[split] for split in SPLITS if split in splits}
 
 
 def split_rows(
-    rows: Sequence[Row], sizes: Mapping[Split, int], seed: int, stratify: bool
-) -> dict[Split, list[Row]]:
+    rows: Sequence[Pair], sizes: Mapping[Split, int], seed: int, stratify: bool
+) -> dict[Split, list[Pair]]:
     """Deal rows to the splits named in `sizes`, each answer in proportion.
 
     Copies of an input stay together, so a size can be missed by a few rows. The first split gets
     one row of every answer while it has room: a label that was never learned cannot be answered.
     """
-    twins: dict[str, list[Row]] = defaultdict(list)
+    twins: dict[str, list[Pair]] = defaultdict(list)
     for row in rows:
         twins[text_identity(row[0])].append(row)
-    strata: dict[str, list[list[Row]]] = defaultdict(list)
+    strata: dict[str, list[list[Pair]]] = defaultdict(list)
     rng = random.Random(seed)
     for bundle in rng.sample(list(twins.values()), len(twins)):
         strata[bundle[0][1] if stratify else ""].append(bundle)
 
-    dealt: dict[Split, list[Row]] = {name: [] for name in sizes}
+    dealt: dict[Split, list[Pair]] = {name: [] for name in sizes}
     first = next(iter(sizes))
     # Where strata are mostly single rows they are no classes, and the rule would bend the sizes.
     if stratify and len(strata) <= min(sizes[first], len(twins) / 2):
@@ -93,7 +93,19 @@ def text_identity(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def shared_inputs(splits: Mapping[Split, Sequence[Row]]) -> list[str]:
+def split_notes(splits: Mapping[Split, Sequence[Pair]]) -> list[str]:
+    """What `init` says of splits that will not give a result to trust."""
+    notes = shared_inputs(splits)
+    if (count := len(splits["val"])) < FEW_TASKS:
+        notes.append(
+            f"Too few validation rows ({count}) to tell harnesses apart; bring {FEW_TASKS} at least."
+        )
+    if "test" not in splits:
+        notes.append("There is no test split, so the winner's score will not be checked on new rows.")
+    return notes
+
+
+def shared_inputs(splits: Mapping[Split, Sequence[Pair]]) -> list[str]:
     """A sentence for each two splits that have inputs in common."""
     identities = {split: [text_identity(text) for text, _ in rows] for split, rows in splits.items()}
     sentences = []

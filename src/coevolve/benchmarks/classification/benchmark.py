@@ -14,7 +14,7 @@ from coevolve.benchmarks.answering.splitting import shared_inputs
 from coevolve.benchmarks.answering.tape import digest
 from coevolve.benchmarks.classification.examples import read_examples, shared_instruction
 from coevolve.benchmarks.classification.form import Form
-from coevolve.benchmarks.protocol import Context, Split, Task
+from coevolve.benchmarks.protocol import SPLITS, Context, Split, Task
 from coevolve.errors import InputError
 from coevolve.settings import Settings
 from coevolve.text import one_line
@@ -115,11 +115,10 @@ class Classification(AnsweringBenchmark):
         return [*self._paths("train"), *self._paths("val")]
 
     def caveats(self) -> list[str]:
-        splits: tuple[Split, ...] = ("train", "val", "test")
         return [
             f"{name}: {sentence}"
             for name in self.datasets
-            for sentence in shared_inputs({s: self._rows(name, s) for s in splits})
+            for sentence in shared_inputs({s: self._rows(name, s) for s in SPLITS})
         ]
 
     def _paths(self, split: Split) -> list[Path]:
@@ -149,7 +148,7 @@ class Classification(AnsweringBenchmark):
 
 
 def _pairs(path: Path, separators: str) -> list[tuple[str, str]]:
-    examples = read_examples(path)
+    examples = read_examples(path).rows
     if not separators and any(example.is_set for example in examples):
         raise InputError(f'{path} gives labels as lists; set separators = ";" for its data set')
     shared = shared_instruction(examples)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from coevolve.errors import InputError
-from coevolve.tables import Row, Table, read_table
+from coevolve.tables import Row, Table, Wanted, read_table
 from coevolve.tables.table import plain
 
 INPUTS = (
@@ -44,18 +45,32 @@ def shared_instruction(examples: Iterable[Labelled]) -> str:
     return instructions.pop() if len(instructions) == 1 else ""
 
 
+class Examples(NamedTuple):
+    rows: list[Labelled]
+    notes: list[str]
+    """For the user to check: where in the file they were found."""
+
+
 def read_examples(
-    path: Path, input_column: str | None = None, label_column: str | None = None
-) -> list[Labelled]:
-    table = read_table(path, [*INPUTS, *LABELS, input_column, label_column])
+    path: Path, input_column: str | None = None, label_column: str | None = None, sheet: str | None = None
+) -> Examples:
+    table = read_table(path, Wanted([*INPUTS, *LABELS], [input_column, label_column], sheet, "--sheet"))
     inputs, labels = _columns(table, input_column, label_column)
     instructions = table.find("instruction", INSTRUCTIONS)
     if instructions in (inputs, labels):
         instructions = None
-    return [
-        Labelled(row.text(inputs, required=True), _label(row, labels), row.text(instructions))
-        for row in table
+    # A row with neither, such as one that was only numbered ahead, is no example.
+    used = [row for row in table if row.text(inputs) or row.text(labels)]
+    if not used:
+        raise InputError(f"{path}: {inputs!r} and {labels!r} are empty in every row")
+    rows = [
+        Labelled(row.text(inputs, required=True), _label(row, labels), row.text(instructions)) for row in used
     ]
+    place = f" on the sheet {table.sheet!r}" if table.sheet else ""
+    notes = [f"Inputs are in {inputs!r} and labels in {labels!r}{place}."]
+    if skipped := len(table) - len(used):
+        notes.append(f"Rows of {path.name} that have neither and were left out: {skipped:,}.")
+    return Examples(rows, notes)
 
 
 def _columns(table: Table, inputs: str | None, labels: str | None) -> tuple[str, str]:

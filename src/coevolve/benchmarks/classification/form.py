@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from coevolve.kit.labels import split_members
+
 _LEAD_IN = re.compile(r"\**(?:(?:final )?answer|label)\W{0,2}[:：]\**\s*", re.IGNORECASE)
 _ONE_MARK = re.compile(r"(.)(?:\1| )*")
 _WRAPPERS = {'"': '"', "'": "'", "`": "`", "*": "*", "“": "”", "「": "」"}
@@ -29,7 +31,7 @@ class Form:
 
     def key(self, answer: str) -> frozenset[str]:
         """Equal for two ways of writing the same answer."""
-        members = split(self._trimmed(answer), self.separators + self.loose_separators)
+        members = split_members(self._trimmed(answer), self.separators + self.loose_separators)
         return frozenset(self._folded(_unwrapped(member)) for member in members)
 
     def bare(self, label: str) -> str:
@@ -37,7 +39,7 @@ class Form:
         return label.strip().removeprefix(self.prefix).strip()
 
     def members(self, label: str) -> list[str]:
-        return split(self.bare(label), self.separators)
+        return split_members(self.bare(label), self.separators)
 
     def unmarked(self, reply: str) -> str:
         """The last marked part of a reply, or all of it. Models often stop before the closing marker."""
@@ -85,11 +87,6 @@ class Spelling:
         if members and all(members):  # a new combination of known members
             return form.prefix + form.separators[:1].join(dict.fromkeys(members))
         return answer
-
-
-def split(text: str, separators: str) -> list[str]:
-    pieces = re.split(f"[{re.escape(separators)}]", text) if separators else [text]
-    return [piece.strip() for piece in pieces if piece.strip()]
 
 
 def _unwrapped(text: str) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from coevolve.benchmarks.classification.form import Form, split
+from coevolve.benchmarks.classification.form import Form
+from coevolve.kit.labels import split_members
 
 # Writers of a list use these for one another.
 _LIST_PUNCTUATION = ";；,，、"
@@ -53,7 +54,9 @@ def _share_recombined(labels: set[str], mark: str) -> float:
     Members of a set can: they stand alone, or in any order. The halves of "Billing, refunds" cannot.
     A label that repeats a part, such as 0;1;0, is no set.
     """
-    lists = [parts for label in labels if not _NUMBER.fullmatch(label) and (parts := split(label, mark))]
+    lists = [
+        parts for label in labels if not _NUMBER.fullmatch(label) and (parts := split_members(label, mark))
+    ]
     free = {parts[0] for parts in lists} & {parts[-1] for parts in lists}
     joined = [parts for parts in lists if len(parts) > 1]
     sets = [parts for parts in joined if free.issuperset(parts) and len(set(parts)) == len(parts)]

@@ -7,19 +7,19 @@ from itertools import groupby
 from pathlib import Path
 
 from coevolve.benchmarks.answering.layout import files_to_seal
-from coevolve.benchmarks.answering.splitting import Row, completed
+from coevolve.benchmarks.answering.splitting import Pair, completed
 from coevolve.benchmarks.classification import inference, variants
 from coevolve.benchmarks.classification.examples import Labelled, read_examples, shared_instruction
-from coevolve.benchmarks.classification.form import Form
 from coevolve.benchmarks.protocol import Split
 from coevolve.errors import InputError
+from coevolve.kit.labels import split_members
 
 MOST_HELD_OUT: dict[Split, int] = {"val": 200, "test": 500}
 
 
 @dataclass(frozen=True)
 class Prepared:
-    splits: dict[Split, list[Row]]
+    splits: dict[Split, list[Pair]]
     instruction: str
     joined_by: str
     """What was put between the members, where the file gave labels as lists."""
@@ -27,10 +27,11 @@ class Prepared:
     """The user's files with validation or test rows."""
     respelt: dict[str, str]
     """Spellings of labels that were replaced, each with its replacement."""
+    notes: list[str]
 
     @property
     def labels(self) -> list[str]:
-        return [label for rows in self.splits.values() for _, label in rows]
+        return _labels(self.splits)
 
 
 def prepare(files: dict[Split, Path], args: argparse.Namespace) -> Prepared:
@@ -38,38 +39,35 @@ def prepare(files: dict[Split, Path], args: argparse.Namespace) -> Prepared:
         raise InputError(
             f"{next(iter(files.values())).parent} has no train table for harnesses to learn from"
         )
-    read = {split: read_examples(file, args.input_column, args.label_column) for split, file in files.items()}
-    examples = [example for rows in read.values() for example in rows]
-    shared = shared_instruction(examples)
-    joined_by = _joiner(examples, files["train"])
-    splits = {split: [row.pair(shared, joined_by) for row in rows] for split, rows in read.items()}
-    becomes, respelt = _respellings([label for rows in splits.values() for _, label in rows], joined_by, args)
+    columns = args.input_column, args.label_column
+    read = {split: read_examples(file, *columns, args.sheet) for split, file in files.items()}
+    examples = [example for each in read.values() for example in each.rows]
+    shared, joined_by = shared_instruction(examples), _joiner(examples, files["train"])
+    splits = {split: [row.pair(shared, joined_by) for row in each.rows] for split, each in read.items()}
+
+    becomes, respelt = _respellings(_labels(splits), joined_by, args)
     if args.case_sensitive is None:
         variants.refuse_letters(respelt, files["train"])
     splits = {split: [(text, becomes.get(y, y)) for text, y in rows] for split, rows in splits.items()}
     # As sets, the one-hot [0, 1] and [1, 0] are the same label.
-    if (
-        len(
-            {
-                frozenset(Form(separators=joined_by).members(label))
-                for rows in splits.values()
-                for _, label in rows
-            }
-        )
-        < 2
-    ):
+    if len({frozenset(split_members(label, joined_by)) for label in set(_labels(splits))}) < 2:
         raise InputError(f"{files['train']}: every row has the same label; choose another --label-column")
 
     splits = completed(splits, files, args, share=0.25, most=MOST_HELD_OUT)
-    train = splits["train"]
-    if (
-        sum(1 for _ in groupby(label for _, label in train))
-        == len({label for _, label in train})
-        < len(train)
-    ):
-        random.Random(args.split_seed).shuffle(train)  # learning one label after another misleads a harness
+    if _is_sorted_by_label(splits["train"]):  # learning one label after another misleads a harness
+        random.Random(args.split_seed).shuffle(splits["train"])
     instruction = shared if args.instruction is None else args.instruction
-    return Prepared(splits, instruction, joined_by, files_to_seal(files, splits), respelt)
+    notes = list(dict.fromkeys(note for each in read.values() for note in each.notes))
+    return Prepared(splits, instruction, joined_by, files_to_seal(files, splits), respelt, notes)
+
+
+def _labels(splits: dict[Split, list[Pair]]) -> list[str]:
+    return [label for rows in splits.values() for _, label in rows]
+
+
+def _is_sorted_by_label(rows: list[Pair]) -> bool:
+    runs = [label for label, _ in groupby(label for _, label in rows)]
+    return len(set(runs)) == len(runs) < len(rows)
 
 
 def _joiner(examples: list[Labelled], file: Path) -> str:

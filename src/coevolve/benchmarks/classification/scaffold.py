@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from coevolve.benchmarks.answering import layout
-from coevolve.benchmarks.answering.layout import toml_line
-from coevolve.benchmarks.answering.splitting import shared_inputs
+from coevolve.benchmarks.answering.splitting import split_notes
 from coevolve.benchmarks.classification import inference
 from coevolve.benchmarks.classification.form import Form
 from coevolve.benchmarks.classification.preparing import Prepared, prepare
 from coevolve.benchmarks.protocol import Split
-from coevolve.benchmarks.scaffolding import Scaffold
+from coevolve.benchmarks.scaffolding import Scaffold, toml_line
 from coevolve.errors import InputError
 from coevolve.text import one_line
 
@@ -24,7 +23,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--input-column", metavar="NAME", help="the column of texts, if it has no usual name")
     add("--label-column", metavar="NAME", help="the column of labels, if it has no usual name")
     add("--instruction", metavar="TEXT", help="the task, in a sentence or two for the model")
-    layout.split_arguments(parser)
+    layout.data_arguments(parser)
     add("--separators", metavar="CHARS", help="answers are sets, split on these; '' if they are not")
     add("--prefix", metavar="TEXT", help="what every label starts with, and a reply may leave out")
     add("--markers", nargs=2, metavar=("OPEN", "CLOSE"), help="what a reply may put around its answer")
@@ -126,18 +125,16 @@ def _notes(dataset: Prepared, form: Form, is_open: bool) -> list[str]:
     sizes = ", ".join(f"{len(rows):,} {split}" for split, rows in dataset.splits.items())
     kind = "open answers" if is_open else f"{len(members['train']):,} labels"
     sets = f"; an answer is a set, split on {form.separators!r}" if form.separators else ""
-    notes = [f"{sizes} examples; {kind}{sets}."]
-    if "test" not in dataset.splits:
-        notes.append("there is no test split, so the winner's score will not be checked on new examples.")
+    notes = [*dataset.notes, f"{sizes} examples; {kind}{sets}."]
     if not is_open and (unseen := set().union(*members.values()) - members["train"]):
-        notes.append(f"labels that no training example has, and so no harness is told of: {len(unseen):,}.")
+        notes.append(f"Labels that no training example has, and so no harness is told of: {len(unseen):,}.")
     if form.case_sensitive and (twins := _case_twins(form, dataset.labels)):
         pair = " and ".join(repr(one_line(twin, 40)) for twin in twins)
         notes.append(f"{pair} count as different labels; if they are one, set case_sensitive = false.")
     if dataset.respelt:
         rare, usual = (repr(one_line(label, 40)) for label in next(iter(dataset.respelt.items())))
         notes.append(
-            f"labels that differ only by case or width count as one, so {rare} became {usual} "
+            f"Labels that differ only by case or width count as one, so {rare} became {usual} "
             f"({len(dataset.respelt):,} in all); --case-sensitive keeps them apart."
         )
-    return notes + shared_inputs(dataset.splits)
+    return notes + split_notes(dataset.splits)

@@ -16,7 +16,7 @@ from coevolve.benchmarks.answering.guide import HARNESS_GUIDE
 from coevolve.benchmarks.answering.splitting import shared_inputs
 from coevolve.benchmarks.answering.tape import digest
 from coevolve.benchmarks.math.problems import read_corpus, read_tasks
-from coevolve.benchmarks.protocol import Context, Harness, Split, Task
+from coevolve.benchmarks.protocol import SPLITS, Context, Harness, Split, Task
 from coevolve.errors import InfrastructureError, InputError
 from coevolve.execution import Program
 from coevolve.text import one_line
@@ -84,8 +84,7 @@ class Math(AnsweringBenchmark):
         return self._paths(self.settings.train, self.settings.val, self.settings.corpus)
 
     def caveats(self) -> list[str]:
-        splits: tuple[Split, ...] = ("train", "val", "test")
-        sentences = shared_inputs({split: self._rows(split) for split in splits})
+        sentences = shared_inputs({split: self._rows(split) for split in SPLITS})
         if removed := int((self._index() / "removed").read_text()):
             sentences.append(f"Copies of validation or test problems left out of the index: {removed:,}.")
         return sentences

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from coevolve.tables import Row, read_table
+from coevolve.tables import Row, Wanted, read_table
 from coevolve.text import one_line
 
 PROBLEMS = ("problem", "question", "input", "prompt", "statement")
@@ -21,17 +21,23 @@ class Solved(NamedTuple):
     source: str = ""
 
 
-def read_tasks(path: Path, problem: str | None = None, answer: str | None = None) -> list[tuple[str, str]]:
-    table = read_table(path, [*PROBLEMS, *ANSWERS, problem, answer])
+def read_tasks(
+    path: Path, problem: str | None = None, answer: str | None = None, sheet: str | None = None
+) -> list[tuple[str, str]]:
+    table = read_table(path, Wanted([*PROBLEMS, *ANSWERS], [problem, answer], sheet, "--sheet"))
     problems = table.column("problem", PROBLEMS, problem, "--problem-column")
     answers = table.column("answer", ANSWERS, answer, "--answer-column")
     return [(row.text(problems, required=True), _answer(row, answers)) for row in table]
 
 
 def read_corpus(
-    path: Path, problem: str | None = None, solution: str | None = None, difficulty: str | None = None
+    path: Path,
+    problem: str | None = None,
+    solution: str | None = None,
+    difficulty: str | None = None,
+    sheet: str | None = None,
 ) -> list[Solved]:
-    table = read_table(path, [*PROBLEMS, *SOLUTIONS, problem, solution])
+    table = read_table(path, Wanted([*PROBLEMS, *SOLUTIONS], [problem, solution], sheet, "--corpus-sheet"))
     problems = table.column("problem", PROBLEMS, problem, "--corpus-problem-column")
     solutions = table.column("solution", SOLUTIONS, solution, "--solution-column")
     levels = table.find("difficulty", DIFFICULTIES, difficulty, "--difficulty-column")

@@ -4,14 +4,15 @@ import argparse
 from pathlib import Path
 
 from coevolve.benchmarks.answering import layout
-from coevolve.benchmarks.answering.layout import SPLITS_FOLDER, toml_line
-from coevolve.benchmarks.answering.splitting import completed, shared_inputs
+from coevolve.benchmarks.answering.layout import SPLITS_FOLDER
+from coevolve.benchmarks.answering.splitting import completed, split_notes
 from coevolve.benchmarks.math.problems import read_corpus, read_tasks
-from coevolve.benchmarks.scaffolding import Scaffold
+from coevolve.benchmarks.protocol import Split
+from coevolve.benchmarks.scaffolding import Scaffold, toml_line
 from coevolve.errors import InputError
 
 # A solution takes far more tokens than a label, so fewer are held out than for classification.
-MOST_VAL, MOST_TEST = 100, 200
+MOST_HELD_OUT: dict[Split, int] = {"val": 100, "test": 200}
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,25 +29,28 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         ("difficulty", "the corpus's difficulties"),
     ):
         add(f"--{flag}-column", metavar="NAME", help=f"the column of {what}, if it has no usual name")
-    layout.split_arguments(parser)
+    add("--corpus-sheet", metavar="NAME", help="the sheet of --corpus, if a workbook has several")
+    layout.data_arguments(parser)
 
 
 def scaffold(folder: Path, args: argparse.Namespace) -> Scaffold:
+    # These bring in numpy, which `init` of another kind would wait for.
     from coevolve.benchmarks.math.copies import Copies
     from coevolve.kit.math.tokenizer import latex_tokens
 
     files = layout.find_splits(args.data, besides=args.corpus)
     if not files:
         raise InputError(f"{args.data} holds no table")
-    given = {
-        split: read_tasks(file, args.problem_column, args.answer_column) for split, file in files.items()
-    }
-    splits = completed(
-        given, files, args, share=0.4, most={"val": MOST_VAL, "test": MOST_TEST}, learned=False
-    )
+    columns = args.problem_column, args.answer_column
+    given = {split: read_tasks(file, *columns, args.sheet) for split, file in files.items()}
+    splits = completed(given, files, args, share=0.4, most=MOST_HELD_OUT, learned=False)
 
     corpus = read_corpus(
-        args.corpus, args.corpus_problem_column, args.solution_column, args.difficulty_column
+        args.corpus,
+        args.corpus_problem_column,
+        args.solution_column,
+        args.difficulty_column,
+        args.corpus_sheet,
     )
     copies = Copies(problem for split, rows in splits.items() if split != "train" for problem, _ in rows)
     others = [solved for solved in corpus if not copies.holds(latex_tokens(solved.problem))]
@@ -71,7 +75,7 @@ def scaffold(folder: Path, args: argparse.Namespace) -> Scaffold:
         f"{', '.join(f'{len(rows):,} {split}' for split, rows in splits.items())} problems.",
         f"Removed {removed:,} duplicates and near-copies of validation and test problems from the corpus, "
         f"and {len(others) - len(kept):,} repeated rows; {len(kept):,} remain.",
-        *shared_inputs(splits),
+        *split_notes(splits),
         "A solution is cut at max_tokens in [model]; hard problems need thousands. "
         "The default local model will solve almost nothing.",
     ]

@@ -1,0 +1,83 @@
+"""Excel and OpenDocument workbooks, through calamine."""
+
+import zipfile
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from coevolve.errors import InputError
+from coevolve.tables import limits
+from coevolve.tables.grid import SAMPLE, Lines, filled, find_header, to_table
+from coevolve.tables.table import FormulaError, Source, Table, Wanted, plain
+from coevolve.text import one_line
+
+
+def read_workbook(path: Path, wanted: Wanted) -> Table:
+    sheets = [sheet for sheet in _visible_sheets(path) if any(filled(_lines(sheet)))]
+    if not sheets:
+        return Table(path, [], [])
+    sheet = _likeliest(path, sheets, wanted) if wanted.sheet is None else _called(path, sheets, wanted.sheet)
+    return replace(to_table(Source(path, "row"), _lines(sheet), wanted.names), sheet=sheet.name)
+
+
+def _visible_sheets(path: Path) -> list[Any]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                unpacked = sum(part.file_size for part in archive.filelist)
+            limits.within(path, unpacked, limits.MAX_BYTES, "bytes")
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            return [
+                book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+                for sheet in book.sheets_metadata
+                if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+            ]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot read {path} as a workbook: {one_line(str(error))}") from None
+
+
+def _called(path: Path, sheets: list[Any], name: str) -> Any:
+    for sheet in sheets:
+        if sheet.name.strip().casefold() == name.strip().casefold():
+            return sheet
+    raise InputError(f"{path} has no sheet {name!r}; it has {_listed(sheets)}")
+
+
+def _likeliest(path: Path, sheets: list[Any], wanted: Wanted) -> Any:
+    """The sheet with most of the columns that the user named, and then with most of the usual ones."""
+    merits = {}
+    for sheet in sheets:
+        header = find_header(list(islice(filled(_lines(sheet)), SAMPLE)), wanted.names)
+        merits[sheet] = len({*map(plain, header.cells)} & wanted.chosen), header.known
+    best = max(sheets, key=merits.__getitem__)
+
+    def is_rival(sheet: Any) -> bool:
+        # A legend of "Category" and "Description" has usual names too, so they cannot rule out a longer table.
+        longer = sheet.width > 1 and sheet.height > best.height
+        return merits[sheet] == merits[best] or (longer and merits[sheet][0] == merits[best][0])
+
+    if len(rivals := list(filter(is_rival, sheets))) > 1:
+        cure = f"choose one with {wanted.sheet_option}" if wanted.sheet_option else "hide all but one"
+        raise InputError(f"{path}: the table could be on the sheets {_listed(rivals)}; {cure}")
+    return best
+
+
+def _listed(sheets: list[Any]) -> str:
+    return one_line(", ".join(repr(sheet.name) for sheet in sheets))
+
+
+def _lines(sheet: Any) -> Lines:
+    for number, cells in enumerate(sheet.iter_rows(preserve_errors=True) if sheet.start else [], 1):
+        yield number, [cell if isinstance(cell, str) else _shown(cell) for cell in cells]
+
+
+def _shown(cell: Any) -> str:
+    """A cell as a CSV file of the sheet would have it, but for its number format."""
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else repr(cell)
+    return FormulaError(cell.value) if hasattr(cell, "value") else str(cell)
