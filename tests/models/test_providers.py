@@ -136,6 +136,20 @@ def test_a_reply_that_breaks_off_is_an_outage_and_is_charged(connect):
     assert caught.value.cost == pytest.approx(CASES["openrouter:openai/gpt-4o-mini"][2] / 1e6)
 
 
+def test_what_the_host_says_it_charged_counts_before_the_price_table(connect):
+    reply = openrouter("stop")
+    reply.body["usage"]["cost"] = 0.02
+    with scripted_server(lambda body: reply) as server:
+        for name in "openrouter:openai/gpt-4o-mini", "openrouter:new/unlisted":
+            assert connect(name, server).complete(Request(CHAT)).cost == 0.02
+
+
+def test_a_temperature_reaches_anthropic(connect):
+    with scripted_server(lambda body: anthropic("stop")) as server:
+        connect("anthropic:claude-haiku-4-5", server).complete(Request(CHAT, temperature=0))
+    assert server.requests[0].body["temperature"] == 0
+
+
 def test_only_a_conversation_that_goes_on_pays_to_fill_the_prompt_cache(connect):
     longer = [*CHAT, {"role": "assistant", "content": "one file"}, {"role": "user", "content": "Which?"}]
     with scripted_server(lambda body: anthropic("stop")) as server:

@@ -13,9 +13,8 @@ from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 
 from coevolve.errors import CoevolveError, InfrastructureError, InputError
-from coevolve.models.conversation import Conversation
-from coevolve.models.hosted import Rejected
-from coevolve.models.protocol import RequestRefused
+from coevolve.models.conversation import Conversation, Conversations
+from coevolve.models.protocol import Rejected, RequestRefused
 from coevolve.models.providers import PROVIDERS
 from coevolve.models.settings import ModelSettings
 from coevolve.text import one_line
@@ -30,6 +29,7 @@ class Client:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._model = _connect(settings)
+        self.conversations = Conversations()
         # The library's connections belong to one event loop, which all calling threads share.
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="hosted-model", daemon=True).start()
@@ -45,12 +45,6 @@ class Client:
         self, conversation: Conversation, options: dict[str, Any], full_price: Callable[[], float]
     ) -> tuple[ModelResponse, float]:
         """The response, and the seconds of the attempt that brought it. A timeout costs `full_price`."""
-        options = {**options, "max_retries": 0, "request_timeout": self._settings.timeout}
-        options["timeout"] = self._settings.timeout
-        if effort := self._settings.reasoning_effort:
-            options["thinking"] = False if effort == "none" else effort
-        if self._settings.address == PROVIDERS["openai"].url:
-            options |= {"openai_store": False, "max_tokens": max(options["max_tokens"], 16)}  # its minimum
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(_may_pass),
             wait=_wait,
@@ -58,12 +52,32 @@ class Client:
             reraise=True,
         )
         try:
-            return retrying(self._attempt, conversation, options)
+            response, seconds = retrying(self._attempt, conversation, self._completed(options))
         except Exception as error:
             failure = self._meaning(error)
             if _may_be_billed(error):
                 failure.cost = full_price()
+        else:
+            self.conversations.remember(conversation, response)
+            return response, seconds
         raise failure  # out here, since the original may quote the key
+
+    def _completed(self, options: dict[str, Any]) -> dict[str, Any]:
+        """A request's options, with those of `[model]` and what its provider needs."""
+        settings = self._settings
+        options = options | {
+            "max_retries": 0,
+            "timeout": settings.timeout,
+            "request_timeout": settings.timeout,
+        }
+        if effort := settings.reasoning_effort:
+            options["thinking"] = False if effort == "none" else effort
+        if settings.address == PROVIDERS["openai"].url:
+            options |= {"openai_store": False, "max_tokens": max(options["max_tokens"], 16)}  # its minimum
+        if settings.provider is PROVIDERS["anthropic"] and "temperature" in options:
+            # Later versions of its API take no temperature, and the library would drop it.
+            options["extra_headers"] = {"anthropic-version": "2023-06-01"}
+        return options
 
     def _attempt(self, conversation: Conversation, options: Any) -> tuple[ModelResponse, float]:
         started = time.monotonic()

@@ -10,8 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from coevolve.errors import CoevolveError, InfrastructureError, InputError
-from coevolve.models.prices import look_up
-from coevolve.models.protocol import Reply, Request, RequestRefused
+from coevolve.models.protocol import Rejected, Reply, Request, RequestRefused
 from coevolve.models.replies import before_stop, finish_of
 from coevolve.models.settings import ModelSettings
 from coevolve.plugins import extra
@@ -20,11 +19,6 @@ if TYPE_CHECKING:
     from pydantic_ai.messages import ModelResponse
 
     from coevolve.models.client import Client
-    from coevolve.models.conversation import Conversations
-
-
-class Rejected(RequestRefused):
-    """The host gave no known reason, so the fault may lie with the account and not with the prompt."""
 
 
 class HostedModel:
@@ -32,18 +26,19 @@ class HostedModel:
         settings.key()  # a missing key is told before anything is spent
         self._settings = settings
         self._slots, self._lock = threading.Semaphore(settings.concurrency), threading.Lock()
+        self._connected: Client | None = None
         self._has_answered = self._seen_reasoning = False
 
     @cached_property
     def window(self) -> int | None:
         settings = self._settings
-        listing = settings.provider and look_up(settings.provider, settings.served_name, input_tokens=1)
+        listing = settings.provider and settings.provider.look_up(settings.served_name, input_tokens=1)
         return settings.window or (listing.window if listing else None)
 
     def fits(self, request: Request) -> bool:
         """By an estimate that errs on the long side, since hosts count only when they are called."""
         room = self._settings.filled(request).max_tokens or 0
-        return self.window is None or _estimate([request.messages, request.tools]) + room <= self.window
+        return self.window is None or _prompt_tokens(request) + room <= self.window
 
     def complete(self, request: Request) -> Reply:
         request = self._settings.filled(request)
@@ -84,16 +79,17 @@ class HostedModel:
         """Tokens for reasoning, which hosts count against the same limit as the answer."""
         if self._settings.reasoning_tokens is not None:
             return self._settings.reasoning_tokens
-        if not (self._seen_reasoning or self._connection()[0].reasons):
+        if not (self._seen_reasoning or self._client().reasons):
             return 0
         if self.window is None:
             return 8_000
-        left = self.window - _estimate([request.messages, request.tools]) - (request.max_tokens or 0)
-        return max(0, min(33_000 if self._settings.reasoning_effort == "xhigh" else 25_000, left))
+        left = self.window - _prompt_tokens(request) - (request.max_tokens or 0)
+        # Anthropic wants more than the budget that it is sent for an effort, which is at most 32,768.
+        return max(0, min(33_000 if self._settings.reasoning_effort in ("xhigh", "max") else 25_000, left))
 
     def _ask(self, request: Request, allowance: int) -> Reply:
-        client, conversations = self._connection()
-        conversation = conversations.translate(request)
+        client = self._client()
+        conversation = client.conversations.translate(request)
         options: dict[str, Any] = {"max_tokens": (request.max_tokens or 0) + allowance}
         if request.temperature is not None:
             options["temperature"] = request.temperature
@@ -106,12 +102,10 @@ class HostedModel:
             options["cache"] = True
 
         def full_price() -> float:
-            read = _estimate([request.messages, request.tools])
-            return self._settings.price(read, options["max_tokens"]) or 0.0
+            return self._settings.price(_prompt_tokens(request), options["max_tokens"]) or 0.0
 
         response, seconds = client.send(conversation, options, full_price)
         self._has_answered = True
-        conversations.remember(conversation, response)
         return replace(self._reply(request, response), seconds=seconds)
 
     def _reply(self, request: Request, response: ModelResponse) -> Reply:
@@ -119,9 +113,11 @@ class HostedModel:
 
         usage, calls, whole = response.usage, tool_calls(response), self._settings.scrub(response.text or "")
         # A call that the host left uncounted must still count toward the caps.
-        read = usage.input_tokens or _estimate([request.messages, request.tools])
+        read = usage.input_tokens or _prompt_tokens(request)
         written = usage.output_tokens if usage.input_tokens else _estimate([whole, calls, response.thinking])
         cost = self._settings.price(read, written, usage.cache_read_tokens, usage.cache_write_tokens) or 0.0
+        if usage.cost is not None and self._settings.input_price is None:
+            cost = float(usage.cost)  # OpenRouter's price depends on whom it passed the call to
         if response.finish_reason == "error":
             error = InfrastructureError(f"{self._settings.name} broke off its reply with an error")
             error.cost = cost
@@ -137,17 +133,16 @@ class HostedModel:
             reply, finish="tool_calls" if calls and not truncated else finish_of(text, truncated=truncated)
         )
 
-    def _connection(self) -> tuple[Client, Conversations]:
-        with self._lock:
+    def _client(self) -> Client:
+        with self._lock, extra("hosted"):
+            from coevolve.models.client import Client
+
+            self._connected = self._connected or Client(self._settings)
             return self._connected
 
-    @cached_property
-    def _connected(self) -> tuple[Client, Conversations]:
-        with extra("hosted"):
-            from coevolve.models.client import Client
-            from coevolve.models.conversation import Conversations
 
-            return Client(self._settings), Conversations()
+def _prompt_tokens(request: Request) -> int:
+    return _estimate([request.messages, request.tools])
 
 
 def _estimate(content: object) -> int:

@@ -13,6 +13,10 @@ class RequestRefused(CoevolveError):
     """The model will not take this request, such as a prompt past its window: the harness's fault."""
 
 
+class Rejected(RequestRefused):
+    """The host gave no known reason, so the fault may lie with the account and not with the prompt."""
+
+
 @dataclass(frozen=True)
 class Request:
     messages: list[Message]

@@ -3,6 +3,11 @@
 from typing import Literal, NamedTuple
 
 
+class Listing(NamedTuple):
+    dollars: float
+    window: int | None
+
+
 class Provider(NamedTuple):
     wire: Literal["openai", "anthropic", "gemini"]
     """The API that it speaks."""
@@ -11,7 +16,17 @@ class Provider(NamedTuple):
     """The variable with which its own clients are pointed at a gateway."""
     key_variables: tuple[str, ...]
     price_list: str
-    """Its name in the price table."""
+    """Its name in the table that genai-prices ships, which is never updated over the network."""
+
+    def look_up(self, model: str, **tokens: int) -> Listing | None:
+        """The price of one call, whose `tokens` are named as in `genai_prices.Usage`; None if not listed."""
+        from genai_prices import Usage, calc_price
+
+        try:
+            found = calc_price(Usage(**tokens), model, provider_id=self.price_list)
+        except LookupError:
+            return None
+        return Listing(float(found.total_price), found.model.context_window)
 
 
 PROVIDERS = {

@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 from pydantic import Field, model_validator
 
 from coevolve.errors import InputError
-from coevolve.models.prices import look_up
 from coevolve.models.protocol import Request, RequestRefused
 from coevolve.models.providers import PROVIDERS, Provider
 from coevolve.settings import Settings
@@ -37,7 +36,7 @@ class ModelSettings(Settings):
     """Where a harness asks for none. Unset, a local model is greedy and a hosted one has its default."""
     reasoning_tokens: int | None = Field(None, ge=0)
     """Room for hidden reasoning, on top of the answer's length."""
-    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     concurrency: int = Field(8, gt=0, le=1024)
     timeout: float = Field(600, gt=0)
 
@@ -122,8 +121,7 @@ class ModelSettings(Settings):
             return (read + output_tokens * self.output_price) / 1e6
         if not self.provider:
             return None if self.kind == "hosted" else 0.0
-        listing = look_up(
-            self.provider,
+        listing = self.provider.look_up(
             self.served_name,
             input_tokens=input_tokens,
             output_tokens=output_tokens,
