@@ -4,7 +4,7 @@ from coevolve.lazy import on_use
 
 TYPE_CHECKING = False  # importing `typing` would double the time of `import coevolve`
 if TYPE_CHECKING:
-    from coevolve.benchmarks.answering.loading import load as load
+    from coevolve.benchmarks.loading import load as load
     from coevolve.errors import CoevolveError as CoevolveError
     from coevolve.errors import InputError as InputError
     from coevolve.report.search_report import write_report as write_report
@@ -34,7 +34,7 @@ _HOMES = {
     "write_report": "report.search_report",
     "audit": "search.study.audit",
     "compare": "search.comparisons.by_function",
-    "load": "benchmarks.answering.loading",
+    "load": "benchmarks.loading",
     "CoevolveError": "errors",
     "InputError": "errors",
 }

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from coevolve.benchmarks.answering.loading import load
+from coevolve.benchmarks.loading import load
 from coevolve.demo import TICKETS
 from coevolve.errors import CandidateError, InfrastructureError, InputError
 from coevolve.models import Reply, RequestRefused, ScriptedModel

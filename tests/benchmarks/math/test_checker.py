@@ -16,6 +16,14 @@ from coevolve.benchmarks.math.checker import Checker
         ("abc", ["cba"], ["ab"]),
         ("2*pi", [r"2\pi"], ["2"]),
         ("1 000", ["1000", "1 000"], ["1", "0"]),
+        ("2√3", [r"2\sqrt{3}", "√12"], ["2"]),
+        ("π/2", [r"\frac{\pi}{2}"], ["2"]),
+        ("45°", [r"45^\circ", "45"], ["44"]),
+        ("x**2", ["x^2", "x²"], ["2x"]),
+        ("2×10⁻³", ["0.002"], ["2000"]),
+        ("1 1/2", ["1.5", "1½"], ["5.5", "0.5"]),
+        ("1, 2", [r"2} and \boxed{1"], ["2"]),
+        ("5", ["5"], [r"\int \frac{}{}} as 5 {"]),
     ],
 )
 def test_answers_as_tables_write_them(expected, right, wrong):

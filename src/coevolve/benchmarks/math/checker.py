@@ -2,15 +2,12 @@
 
 import logging
 import re
-from decimal import Decimal
 from string import ascii_lowercase
 from typing import Any
 
+from coevolve.benchmarks.math.notation import as_latex
 from coevolve.execution import Link
 
-# Not 2e-1, which may as well be twice Euler's number less one.
-_E_NOTATION = re.compile(r"(?!-?[2-9]e[-+]\d$)-?\d+(\.\d+)?[eE][-+]?\d{1,3}")
-_SPACED_THOUSANDS = re.compile(r"-?\d{1,3}(\s\d{3})+(\.\d+)?")
 _SMALL = re.compile(r"(?<![\d.])0?\.(0+)[1-9]|10\^\{?-(\d{1,3})")
 _TYPESETTING = re.compile(r"\\(text[a-z]*|math[a-z]+)|[{}\s]")
 
@@ -19,37 +16,38 @@ class Checker:
     def __init__(self, setup: Any, link: Link) -> None:
         logging.disable(logging.WARNING)  # math-verify warns that its own time limits are off
         # Whatever is imported or compiled now, no fork has to do again.
-        self([r"\frac{\sqrt{2}}{2}, (1, x^2)", r"So $\boxed{(1, x \cdot x), \frac{1}{\sqrt{2}}}$."])
+        checked = self([r"\frac{\sqrt{2}}{2}, (1, x^2)", r"So $\boxed{(1, x \cdot x), \frac{1}{\sqrt{2}}}$."])
+        if not (checked and checked["right"]):  # it swallows its parser's errors, so all would score 0
+            raise RuntimeError("math-verify finds equal answers unequal; install it again")
 
     def __call__(self, request: list[str] | None) -> dict[str, Any] | None:
         """No request only asks whether the worker has started."""
-        from math_verify import parse, verify
+        from math_verify import verify
 
         if request is None:
             return None
         expected, reply = request
         # An answer is LaTeX with or without dollar signs. Boxed, all of it is read and not one part.
-        boxed = expected if r"\boxed" in expected else rf"\boxed{{{_as_latex(expected)}}}"
-        reply = re.sub(r"(?<=\\boxed\{)[^{}]+(?=\})", lambda inside: _in_digits(inside[0]), reply)
-        wanted, found = (parse(text, parsing_timeout=None) for text in (f"${boxed}$", reply))
+        boxed = expected if r"\boxed" in expected else rf"\boxed{{{as_latex(expected)}}}"
+        reply = re.sub(r"(?<=\\boxed\{)[^{}]+(?=\})", lambda inside: as_latex(inside[0]), reply)
+        wanted, found = _final_answer(f"${boxed}$"), _final_answer(reply)
         said = next((each for each in found if isinstance(each, str)), "")
-        word, letters = (_TYPESETTING.sub("", text).casefold() for text in (_as_latex(expected), said))
+        word, letters = (_TYPESETTING.sub("", text).casefold() for text in (as_latex(expected), said))
         if _is_word(word) and letters.isalpha():  # as a product of letters, "east" would equal "seat"
             return {"right": word == letters, "found": said}
         right = verify(wanted, found, float_rounding=_places(f"{boxed} {said}"), timeout_seconds=None)
         return {"right": bool(right), "found": said}
 
 
-def _as_latex(answer: str) -> str:
-    bare = answer.replace(r"\$", "").replace("$", "").strip().removesuffix(".")
-    return re.sub(r"(?<![\\A-Za-z])pi(?![A-Za-z])", r"\\pi", _in_digits(bare))
+def _final_answer(text: str) -> list[Any]:
+    """As an expression where it parses, and as text."""
+    from math_verify import LatexExtractionConfig, parse
 
-
-def _in_digits(answer: str) -> str:
-    """1e-05 and 1 000 as plain decimals; anything else as it is."""
-    if _E_NOTATION.fullmatch(answer):
-        return f"{Decimal(answer):f}"
-    return "".join(answer.split()) if _SPACED_THOUSANDS.fullmatch(answer) else answer
+    if not re.search(r"\\boxed\{\s*[^\s}]", text):
+        return list(parse(text, parsing_timeout=None))
+    # By default, a box that does not parse gives way to any number in the working.
+    boxes = [LatexExtractionConfig(boxed_match_priority=0)]
+    return list(parse(text, boxes, extraction_mode="first_match", parsing_timeout=None))
 
 
 def _is_word(text: str) -> bool:
