@@ -2,6 +2,7 @@ import argparse
 from pathlib import Path
 
 from coevolve.cli.display import emit, note, say
+from coevolve.errors import InputError
 
 ITERATIONS = 4
 
@@ -21,10 +22,15 @@ def run(args: argparse.Namespace) -> None:
     from coevolve.search.setup.config import CONFIG
     from coevolve.search.summary import verdict
 
+    config = args.folder / CONFIG
+    if config.exists() and b"coevolve/demo/tickets" not in config.read_bytes():  # its own seals these files
+        raise InputError(
+            f"{args.folder} holds another search, which may cost money; give the demo a new folder"
+        )
     note(
         "The demo sorts synthetic support tickets with a small local model, which is downloaded once (270 MB)."
     )
-    if not (args.folder / CONFIG).exists():
+    if not config.exists():
         init_command.arguments(parser := argparse.ArgumentParser())
         words = ["classification", str(args.folder.absolute()), "--data", str(TICKETS)]
         init_command.initialize(parser.parse_args(words), ITERATIONS)

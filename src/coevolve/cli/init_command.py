@@ -66,7 +66,10 @@ def initialize(args: argparse.Namespace, iterations: int = ITERATIONS) -> list[s
         raise
     if args.proposer:
         scaffold = with_agent(scaffold, args.proposer, args.proposer_model)
-    write_config(folder, scaffold, "model" in args, getattr(args, "model", None), iterations)
+    model = getattr(args, "model", None)
+    if model and Path(model).is_dir():  # coevolve.toml counts paths from its own folder
+        model = str(Path(model).resolve())
+    write_config(folder, scaffold, "model" in args, model, iterations)
     return [*scaffold.notes, f"Wrote {folder / CONFIG}."]
 
 

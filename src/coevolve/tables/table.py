@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -143,9 +143,9 @@ class Table:
         found = [column for column in self.columns if plain(column) in wanted]
         if len(found) > 1:
             cure = f"choose one with {option}" if option else "rename all but one"
-            raise InputError(f"{self.path}: the {what} could be in {_listed(found)}; {cure}")
+            raise InputError(f"{self.path}: the {what} could be in {listed(found)}; {cure}")
         if named is not None and not found:
-            raise InputError(f"{self.path} has no column {named!r}; it has {_listed(self.columns)}")
+            raise InputError(f"{self.path} has no column {named!r}; it has {listed(self.columns)}")
         return found[0] if found else None
 
     def column(self, what: str, usual: Sequence[str], named: str | None = None, option: str = "") -> str:
@@ -153,11 +153,9 @@ class Table:
         found = self.find(what, usual, named, option)
         if found is None:
             cure = f"call it {usual[0]!r}" + (f" or choose it with {option}" if option else "")
-            raise InputError(
-                f"{self.path} has no column for the {what} among {_listed(self.columns)}; {cure}"
-            )
+            raise InputError(f"{self.path} has no column for the {what} among {listed(self.columns)}; {cure}")
         return found
 
 
-def _listed(columns: Sequence[str]) -> str:
-    return one_line(", ".join(repr(one_line(column, 40)) for column in columns), 400)
+def listed(names: Iterable[str]) -> str:
+    return one_line(", ".join(repr(one_line(name, 40)) for name in names), 400)

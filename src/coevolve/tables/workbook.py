@@ -9,7 +9,7 @@ from typing import Any
 from coevolve.errors import InputError
 from coevolve.tables import limits
 from coevolve.tables.grid import SAMPLE, Lines, filled, find_header, to_table
-from coevolve.tables.table import FormulaError, Source, Table, Wanted, plain
+from coevolve.tables.table import FormulaError, Source, Table, Wanted, listed, plain
 from coevolve.text import one_line
 
 
@@ -43,7 +43,7 @@ def _called(path: Path, sheets: list[Any], name: str) -> Any:
     for sheet in sheets:
         if sheet.name.strip().casefold() == name.strip().casefold():
             return sheet
-    raise InputError(f"{path} has no sheet {name!r}; it has {_listed(sheets)}")
+    raise InputError(f"{path} has no sheet {name!r}; it has {listed(sheet.name for sheet in sheets)}")
 
 
 def _likeliest(path: Path, sheets: list[Any], wanted: Wanted) -> Any:
@@ -61,12 +61,9 @@ def _likeliest(path: Path, sheets: list[Any], wanted: Wanted) -> Any:
 
     if len(rivals := list(filter(is_rival, sheets))) > 1:
         cure = f"choose one with {wanted.sheet_option}" if wanted.sheet_option else "hide all but one"
-        raise InputError(f"{path}: the table could be on the sheets {_listed(rivals)}; {cure}")
+        names = listed(sheet.name for sheet in rivals)
+        raise InputError(f"{path}: the table could be on the sheets {names}; {cure}")
     return best
-
-
-def _listed(sheets: list[Any]) -> str:
-    return one_line(", ".join(repr(sheet.name) for sheet in sheets))
 
 
 def _lines(sheet: Any) -> Lines:

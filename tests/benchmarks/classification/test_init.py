@@ -167,7 +167,7 @@ def test_labels_that_differ_by_case_stay_apart_on_request(tmp_path):
     ("rows", "flags", "message"),
     [
         ([*ROWS, {"Text": "x", "Category": ""}], [], "line 201: 'Category' is empty"),
-        ([{"a": 1, "b": 2, "c": 3}], [], "no column for the input"),
+        ([{"a": 1, "b": 2, "c": 3}], [], "--input-column and --label-column"),
         ([row | {"label": "x"} for row in ROWS], [], "--label-column"),
         ([*ROWS, {"Text": "x", "Category": "A"}], [], "'a' and 'A' could be two labels or one"),
         ([{"text": "x", "labels": [0, 1, 0]}], [], "line 1: 'labels' repeats a member"),

@@ -96,6 +96,8 @@ def text_identity(text: str) -> str:
 def split_notes(splits: Mapping[Split, Sequence[Pair]]) -> list[str]:
     """What `init` says of splits that will not give a result to trust."""
     notes = shared_inputs(splits)
+    if copies := sum(len(rows) - len({text_identity(text) for text, _ in rows}) for rows in splits.values()):
+        notes.append(f"Rows that repeat an input of their split, and were kept: {copies:,}.")
     if (count := len(splits["val"])) < FEW_TASKS:
         notes.append(
             f"Too few validation rows ({count}) to tell harnesses apart; bring {FEW_TASKS} at least."

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from coevolve.errors import InputError
 from coevolve.tables import Row, Table, Wanted, read_table
-from coevolve.tables.table import plain
+from coevolve.tables.table import listed, plain
 
 INPUTS = (
     *("input", "text", "question", "query", "prompt", "sentence", "utterance", "message", "ticket"),
@@ -84,6 +84,11 @@ def _columns(table: Table, inputs: str | None, labels: str | None) -> tuple[str,
     if ids and not found_input:
         raise InputError(
             f"{table.path}: {ids[0]!r} holds IDs; choose the column of texts with --input-column"
+        )
+    if not (found_input or found_label):
+        raise InputError(
+            f"{table.path} has no column with a usual name among {listed(table.columns)}; "
+            "choose two with --input-column and --label-column"
         )
     others = [column for column in table.columns if column not in (found_input, found_label)]
     if len(table.columns) == 2 and len(others) == 1 and others[0].casefold() != "id":
