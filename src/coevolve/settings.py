@@ -1,6 +1,7 @@
 """The base of every section of coevolve.toml. Each part declares its own section next to its code."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any, Self
 
@@ -26,11 +27,14 @@ class Settings(BaseModel):
                 raise InputError(f"[{section}] has no key {key!r}{hint(key, cls.model_fields)}") from None
             if first["type"] == "missing":
                 raise InputError(f"[{section}] needs the key {key!r}") from None
+            if first["type"] == "list_type" and isinstance(text := first["input"], str):
+                listed = json.dumps(text.split() if key.endswith(("command", "check")) else [text])
+                raise InputError(f"[{section}] {key} must be a list; write {key} = {listed}") from None
             subject = f"{key} = {first['input']!r}: " if key else ""
             raise InputError(f"[{section}] {subject}{first['msg'].removeprefix('Value error, ')}") from None
 
 
-def hint(wrong: str, known: Mapping[str, Any]) -> str:
+def hint(wrong: str, known: Collection[str]) -> str:
     """The end of a message about an unknown name: the likely one, or else all of them."""
     close = get_close_matches(wrong.lower(), known, n=1)
     return f"; did you mean {close[0]!r}?" if close else f"; choose from {', '.join(known)}"

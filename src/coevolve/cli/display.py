@@ -39,4 +39,4 @@ def confirm(question: str) -> None:
         raise InputError(f"{question} Set max_cost under [search], or pass --yes")
     print(f"{question} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise InputError("not confirmed; nothing was spent")
+        raise InputError("not confirmed; nothing more is spent")

@@ -19,7 +19,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from coevolve.errors import InputError
     from coevolve.search.commands.exporting import export, patch
-    from coevolve.text import printable
+    from coevolve.text import one_line, printable
 
     if not args.patch:
         if args.out is None:
@@ -28,13 +28,14 @@ def run(args: argparse.Namespace) -> None:
         return
     if args.out and args.out.exists():
         raise InputError(f"{args.out} already exists; nothing was overwritten")
-    name, diff = patch(args.folder, args.candidate)
+    name, diff, written, deleted = patch(args.folder, args.candidate)
     if args.out:
         args.out.write_bytes(diff.encode())
     else:  # exact for a pipe, harmless for a terminal
         sys.stdout.buffer.write((printable(diff) if sys.stdout.isatty() else diff).encode())
-    note(
-        f"Apply the patch of {name} with `git apply`."
-        if diff
-        else f"{name} is the baseline: the patch is empty."
-    )
+    if not diff:
+        note(f"{name} is the baseline: the patch is empty.")
+        return
+    note(f"The patch of {name}, for `git apply`, writes: {one_line(', '.join(written), 1000) or 'nothing'}")
+    if deleted:
+        note(f"It DELETES what {name} was scored without: {one_line(', '.join(deleted), 1000)}")

@@ -38,10 +38,9 @@ def run(args: argparse.Namespace) -> None:
         if args.json:
             return emit(asdict(plan))
         say(plan.describe())
-        if plan.cost is None or plan.hours is None:
-            say(
-                "For dollars and hours, guess trial_cost and trial_seconds under [search], or evaluate a baseline."
-            )
+        unknown = {"trial_cost": plan.cost, "trial_seconds": plan.hours}
+        if keys := " and ".join(key for key, figure in unknown.items() if figure is None):
+            say(f"For a fuller estimate, guess {keys} under [search], or evaluate a baseline.")
         return None
     if args.restart and (archive := set_aside(config.folder)):
         note(f"The earlier run is kept in {archive}.")

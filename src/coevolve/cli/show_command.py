@@ -19,7 +19,7 @@ def run(args: argparse.Namespace) -> None:
     from coevolve.errors import InputError
     from coevolve.search.summary.wording import standing
     from coevolve.store import Reader
-    from coevolve.store.analysis import change, trace_text
+    from coevolve.store.analysis import change, origin, trace_text
     from coevolve.text import clip
 
     with Reader.of(args.folder) as stored:
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
             for outcome in (outcomes if whole else outcomes[:TRACES])
         ]
         line = next((line for line in stored.leaderboard() if line.candidate == candidate.name), None)
-        diff = change(stored, candidate)
+        diff, before = change(stored, candidate), origin(stored, candidate)
     if args.json:
         details = {"diff": diff, "outcomes": [outcome._asdict() for outcome in outcomes], "traces": traces}
         emit(candidate._asdict() | {"standing": line and line._asdict()} | details)
@@ -49,7 +49,9 @@ def run(args: argparse.Namespace) -> None:
         say(
             f"{candidate.role}, iteration {candidate.iteration}; parents: {', '.join(candidate.parents) or 'none'}"
         )
-        say(f"Hypothesis: {candidate.hypothesis or 'none given'}\n\n{diff}")
+        say(f"Hypothesis: {candidate.hypothesis or 'none given'}\n")
+        if before:
+            say(f"Against {before}:\n{diff}")
         table(("task", "score", "crash"), [(o.task, f"{o.score:g}", o.crash) for o in outcomes])
     for trace in traces:
         say(f"\n{'-' * 60}\n{trace if whole else clip(trace, 3000)}")

@@ -3,6 +3,8 @@ from pathlib import Path
 
 from coevolve.cli.display import emit, say, table
 
+UNITS = {"context": "context (chars)", "dollars": "dollars", "latency": "latency (s)"}
+
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", type=Path)
@@ -42,5 +44,7 @@ def run(args: argparse.Namespace) -> None:
         ]
         remark = line.excluded or (f"{line.crashes} crashed" if line.crashes else "")
         rows.append((line.candidate, span(*line.fresh), percent(line.mean), line.trials, *measured, remark))
-    table(("candidate", "new tasks", "score", "trials", *shown, ""), rows)
-    say("* on the Pareto frontier: no other candidate is both better and cheaper")
+    table(("candidate", "new tasks", "score", "trials", *(UNITS[metric] for metric in shown), ""), rows)
+    say(
+        "* on the Pareto frontier: no other candidate has both a higher score and less of this, for one trial"
+    )

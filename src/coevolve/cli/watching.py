@@ -55,6 +55,10 @@ class Moving(Lines):
     def __init__(self, live: "Live") -> None:
         self._live = live
 
+    def planned(self, plan: Plan) -> None:
+        self._live.stop()  # a question about money may follow, and needs the terminal
+        super().planned(plan)
+
     def progressed(self, progress: Progress) -> None:
         from rich.console import Group
         from rich.progress_bar import ProgressBar
@@ -63,7 +67,7 @@ class Moving(Lines):
         stage, *facts = (printable(part) for part in _parts(progress))
         bar = ProgressBar(total=1, completed=progress.share, width=40)
         self._live.update(Group(Text(stage, style="bold"), Text(" | ".join(facts)), bar))
-        self._live.start()  # not sooner: a question about money may need the terminal first
+        self._live.start()
 
 
 def _parts(progress: Progress) -> list[str]:

@@ -2,6 +2,7 @@
 
 from coevolve.store.reader import DATABASE, RECORD, Reader
 from coevolve.store.records import (
+    CAPS,
     OUTSIDE_THE_SEARCH,
     SEARCH_PHASES,
     Candidate,
@@ -17,6 +18,7 @@ from coevolve.store.records import (
 from coevolve.store.store import Store
 
 __all__ = [
+    "CAPS",
     "DATABASE",
     "OUTSIDE_THE_SEARCH",
     "RECORD",

@@ -35,13 +35,12 @@ def score_grid(outcomes: Iterable[Recorded]) -> defaultdict[str, dict[str, float
 
 
 def duel(one: Scores, other: Scores) -> Duel:
-    result = Duel([], [], [])
-    for task, score in one.items():
-        if task in other:
-            (
-                result.won if score > other[task] else result.lost if score < other[task] else result.tied
-            ).append(task)
-    return result
+    gains = {task: score - other[task] for task, score in one.items() if task in other}
+    return Duel(
+        won=[task for task, gain in gains.items() if gain > 0],
+        lost=[task for task, gain in gains.items() if gain < 0],
+        tied=[task for task, gain in gains.items() if gain == 0],
+    )
 
 
 def frontier(leaderboard: Sequence[Ranked], metric: str) -> list[str]:
@@ -55,11 +54,15 @@ def frontier(leaderboard: Sequence[Ranked], metric: str) -> list[str]:
     return names
 
 
+def origin(run: Reader, candidate: Candidate) -> str | None:
+    """What it is a change to: its first parent, or the first baseline if its proposer named none."""
+    return (candidate.parents or run.baselines())[0] if candidate.role == "proposed" else None
+
+
 def change(run: Reader, candidate: Candidate) -> str:
-    """A candidate's diff against its first parent; nothing where it has none."""
-    if not candidate.parents:
-        return ""
-    return diff(run.files(candidate.parents[0]), run.files(candidate.name), binary=False)
+    """A candidate's diff against its origin; nothing where it has none."""
+    before = origin(run, candidate)
+    return diff(run.files(before), run.files(candidate.name), binary=False) if before else ""
 
 
 def trace_text(run: Reader, outcome: Recorded, task_input: str, expected: str) -> str:

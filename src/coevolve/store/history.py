@@ -107,18 +107,8 @@ def _leaderboard(
         measured = [line.metrics.get(metric, "") for metric in SECOND_OBJECTIVES]
         frontiers = ",".join(metric for metric, names in efficient.items() if name in names)
         lineage = iteration, ",".join(parents), len(won), len(lost)
-        row = (
-            name,
-            *scores,
-            line.trials,
-            line.crashes,
-            *measured,
-            frontiers,
-            line.excluded,
-            *lineage,
-            hypothesis,
-        )
-        rows.append(_line(row))
+        counts, remarks = (line.trials, line.crashes), (frontiers, line.excluded)
+        rows.append(_line((name, *scores, *counts, *measured, *remarks, *lineage, hypothesis)))
     header = "candidate score low high fresh_low fresh_high trials crashes context dollars latency frontier"
     return _tsv(f"{header} excluded iteration parents won lost hypothesis".split(), rows)
 

@@ -26,6 +26,7 @@ from coevolve.store.records import (
     Trace,
 )
 from coevolve.store.schema import connect
+from coevolve.text import printable
 
 RECORD = ".coevolve"
 DATABASE = "run.db"
@@ -34,16 +35,18 @@ DATABASE = "run.db"
 class Reader:
     """Safe to share between threads."""
 
+    _WRITES = False
+
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self._lock = threading.RLock()
         with self._guarded():
-            self._database = connect(path)
+            self._database = connect(path, self._WRITES)
 
     @classmethod
     def of(cls, folder: str | Path) -> Self:
         """The stored run of a project folder."""
-        path = Path(folder) / RECORD / DATABASE
+        path = Path(folder).expanduser() / RECORD / DATABASE
         if not path.is_file():
             raise InputError(f"{folder} holds no search yet; start one with: coevolve run {folder}")
         return cls(path)
@@ -76,18 +79,16 @@ class Reader:
 
     def candidates(self, guests: bool = False) -> list[Candidate]:
         """In order of arrival."""
-        query = "SELECT name, role, iteration, digest, parents, hypothesis FROM candidates ORDER BY rowid"
-        return [
-            Candidate(name, role, iteration, digest, tuple(json.loads(parents)), hypothesis)
-            for name, role, iteration, digest, parents, hypothesis in self._rows(query)
-            if guests or role != "guest"
-        ]
+        return self._candidates("" if guests else "WHERE role != 'guest'")
+
+    def baselines(self) -> list[str]:
+        return [candidate.name for candidate in self._candidates("WHERE role = 'baseline'")]
 
     def candidate(self, name: str) -> Candidate:
-        known = {candidate.name: candidate for candidate in self.candidates(guests=True)}
-        if name not in known:
+        if not (found := self._candidates("WHERE name = ?", printable(name))):
+            known = [candidate.name for candidate in self.candidates(guests=True)]
             raise InputError(f"there is no candidate {name!r}{hint(name, known)}")
-        return known[name]
+        return found[0]
 
     def files(self, candidate: str) -> Files:
         query = "SELECT path, data, executable FROM files JOIN blobs ON blob = hash WHERE candidate = ?"
@@ -116,15 +117,17 @@ class Reader:
 
     def visible(self) -> list[Recorded]:
         """All that selection and proposers may see: the search's own trials, and any of the baselines'."""
-        baselines = {candidate.name for candidate in self.candidates() if candidate.role == "baseline"}
+        baselines = set(self.baselines())
         return [o for o in self.scored("val") if o.phase in SEARCH_PHASES or o.candidate in baselines]
 
     def scored(self, split: Split) -> list[Recorded]:
         """Every outcome that counts toward a candidate's score on the whole split, whatever it was run for."""
         return self.outcomes((*SEARCH_PHASES, "test", OUTSIDE_THE_SEARCH), split)
 
-    def has_outcomes(self, split: Split) -> bool:
-        return bool(self._rows("SELECT 1 FROM outcomes WHERE NOT void AND split = ? LIMIT 1", split))
+    def has_outcomes(self, *splits: Split) -> bool:
+        """On any of the splits; without one, on any that is scored."""
+        query = "SELECT 1 FROM outcomes WHERE NOT void AND split = ? LIMIT 1"
+        return any(self._rows(query, split) for split in splits or ("val", "test"))
 
     def counts(self) -> dict[str, int]:
         """Finished trials by phase."""
@@ -143,12 +146,12 @@ class Reader:
         rows = self._rows(f"SELECT purpose, count(*), {sums} FROM charges GROUP BY purpose")
         return {purpose: Spending(*totals) for purpose, *totals in rows}
 
-    def charges(self, purpose: str) -> list[tuple[int, str, Charge]]:
-        """The iteration, the subject and the cost of each finished piece of work of one kind."""
-        query = f"SELECT iteration, subject, {', '.join(Charge._fields)} FROM charges WHERE settled AND purpose = ?"
-        return [
-            (iteration, subject, Charge(*rest)) for iteration, subject, *rest in self._rows(query, purpose)
-        ]
+    def mean_charge(self, purpose: str, subject: str | None = None) -> Charge | None:
+        """The dollars and seconds of one piece of work that did not fail; None before the first."""
+        query = """SELECT avg(cost), avg(seconds) FROM charges
+            WHERE settled AND purpose = ? AND subject = coalesce(?, subject) AND failure = '' """
+        cost, seconds = self._rows(query, purpose, subject)[0]
+        return None if cost is None else Charge(cost, seconds)
 
     def leaderboard(self) -> list[Ranked]:
         """As the search last saw it: the leader first, and those that break a limit last."""
@@ -159,6 +162,15 @@ class Reader:
 
     def looks(self) -> list[Look]:
         return [Look(*row) for row in self._rows("SELECT * FROM looks ORDER BY rowid")]
+
+    def _candidates(self, where: str, *values: object) -> list[Candidate]:
+        rows = self._rows(
+            f"SELECT {', '.join(Candidate._fields)} FROM candidates {where} ORDER BY rowid", *values
+        )
+        return [
+            Candidate(name, role, iteration, digest, tuple(json.loads(parents)), hypothesis)
+            for name, role, iteration, digest, parents, hypothesis in rows
+        ]
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         with self._guarded():

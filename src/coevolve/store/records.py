@@ -1,9 +1,12 @@
 """The rows of a stored run."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from coevolve.benchmarks import Split
+
+if TYPE_CHECKING:
+    from coevolve.selection import Estimate
 
 Role = Literal["baseline", "proposed", "guest"]
 """A guest was only evaluated: it is not in the running."""
@@ -12,6 +15,8 @@ SEARCH_PHASES = ("baseline", "search")
 """The phases in which the selector chooses the trials. Others are `test`, `probe` (is the set-up
 still sound?), `draft` (a proposer's try on training examples) and `evaluate` (outside any search)."""
 OUTSIDE_THE_SEARCH = "evaluate"
+CAPS = ("max_trials", "max_cost", "max_hours")
+"""A search that stopped for one of these was cut short. Otherwise it ended by "iterations" or "exhausted"."""
 
 
 class Candidate(NamedTuple):
@@ -115,3 +120,9 @@ class Ranked(NamedTuple):
     """Means over its trials."""
     excluded: str = ""
     """The limit that it breaks."""
+
+    @property
+    def estimate(self) -> "Estimate":
+        from coevolve.selection import Estimate  # numpy is slow to import, and most readers need none
+
+        return Estimate(self.candidate, self.mean, self.low, self.high, self.fresh)

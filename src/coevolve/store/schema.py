@@ -1,5 +1,6 @@
 """The format of a stored run, and how one is opened."""
 
+import os
 import sqlite3
 from pathlib import Path
 
@@ -59,15 +60,21 @@ CREATE TABLE looks (time TEXT NOT NULL, candidate TEXT NOT NULL, phase TEXT NOT 
 """
 
 
-def connect(path: Path | None) -> sqlite3.Connection:
-    """Open a run's database, or create it; None is one in memory."""
-    database = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False)
+def connect(path: Path | None, writing: bool) -> sqlite3.Connection:
+    """Open a run's database; None is one in memory. Only a writer creates one, so a reader cannot race it."""
+    address = "file::memory:" if path is None else path.absolute().as_uri()
+    if path and not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists():
+        address += "?immutable=1"  # otherwise even a reader must create files beside it
+    database = sqlite3.connect(address, uri=True, timeout=60, isolation_level=None, check_same_thread=False)
     try:
         version = database.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT:
             raise InputError(
                 f"{path} has format {version}, but this coevolve reads up to format {FORMAT}; upgrade coevolve"
             )
+        if version == 0 and not writing:
+            database.close()
+            return connect(None, writing=True)
         if version == 0:
             database.execute("PRAGMA journal_mode = WAL")
             database.executescript(f"BEGIN; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT;")

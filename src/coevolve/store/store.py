@@ -19,6 +19,8 @@ TEXT_LIMIT = 4_000_000
 
 
 class Store(Reader):
+    _WRITES = True
+
     def __init__(self, path: Path | None, redact: Callable[[str], str] = str) -> None:
         super().__init__(path)
         self._redact = redact
@@ -110,7 +112,9 @@ class Store(Reader):
                     self.set_fact("finished", None)
 
     def add_leader(self, leader: Leader) -> None:
-        self._write("INSERT INTO leaders VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *leader)
+        """Unless nothing has happened since the last."""
+        if self._rows("SELECT iteration, trials FROM leaders ORDER BY rowid DESC LIMIT 1") != [leader[:2]]:
+            self._write("INSERT INTO leaders VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *leader)
 
     def add_look(self, candidate: str, phase: str) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")

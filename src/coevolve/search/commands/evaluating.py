@@ -8,8 +8,7 @@ from typing import Any
 from coevolve.benchmarks import Split
 from coevolve.errors import CoevolveError, InputError
 from coevolve.search.dispatch.health import Health
-from coevolve.search.dispatch.runner import Runner
-from coevolve.search.dispatch.sweep import full_sweep, unscored
+from coevolve.search.dispatch.sweep import record_looks, run_all, unscored
 from coevolve.search.dispatch.trials import Trials
 from coevolve.search.proposals.admission import Admission
 from coevolve.search.setup import identity
@@ -17,17 +16,17 @@ from coevolve.search.setup.config import load_config
 from coevolve.search.setup.entrants import Entrant, from_source
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import Budget
+from coevolve.search.spending.oversight import Oversight
 from coevolve.search.spending.plan import (
     Confirm,
     agree,
-    ask_if_paid,
     check_fit,
     check_price,
     refuse_unconfirmed,
     sweep_plan,
 )
 from coevolve.search.spending.prices import Prices
-from coevolve.search.spending.progress import Progress, Watcher
+from coevolve.search.spending.progress import Watcher
 from coevolve.selection import mean_interval
 from coevolve.store import OUTSIDE_THE_SEARCH
 from coevolve.store.analysis import score_grid
@@ -76,8 +75,7 @@ def evaluate_in(
 ) -> Evaluation:
     if split not in ("val", "test") or not project.tasks(split):
         raise InputError(f"this benchmark has no {split} split to evaluate on")
-    identity.check_unchanged(project, conditions := identity.conditions(project))
-    identity.adopt(project, conditions)
+    identity.adopt(project)
     name, guests = _find(project, source)
     if retry_failed:
         own = project.store.outcomes((OUTSIDE_THE_SEARCH,), split)
@@ -97,24 +95,18 @@ def complete(
     """Run all that these candidates lack of the splits. The search never sees it, and the caps count from 0."""
     earlier = project.store.scored("val")
     prices, budget = Prices(project, earlier), Budget(project.store, project.config.search, apart=True)
-    count = sum(len(unscored(project, names, split)) for split in splits)
+    jobs = [job for split in splits for job in unscored(project, names, split)]
     check_price(project)
-    check_fit(budget, prices.of(count), "the evaluation")
-    watcher.planned(plan := sweep_plan(" and ".join(splits), count, prices))
-    ask_if_paid(project, plan, confirm)
-    budget.start_clock()
+    check_fit(budget, prices.of(len(jobs)), "the evaluation")
+    oversight = Oversight(project, budget, prices, watcher, confirm)
+    oversight.announce(sweep_plan(" and ".join(splits), len(jobs), prices))
     trials = Trials(project, budget, prices)
-
-    def tick() -> None:
-        spent = budget.spent
-        done = min(count, spent.trials - runner.running)
-        seconds = prices.of(count - done).seconds if prices.seconds.count else None
-        watcher.progressed(Progress("evaluating", None, done, count - done, spent.cost, seconds))
-
-    with Runner(trials, Health(earlier), tick) as runner:
-        Admission(trials, OUTSIDE_THE_SEARCH).admit_given(guests)
-        for split in splits:
-            runner.drive(full_sweep(project, names, split, OUTSIDE_THE_SEARCH, prices))
+    Admission(trials).admit_given(guests)
+    if "test" in splits:
+        record_looks(project, names, OUTSIDE_THE_SEARCH)
+    # An outage here must not void what the search recorded, so its crashes are left out.
+    health = Health(trials, [outcome for outcome in earlier if not outcome.crash][-1:])
+    run_all(jobs, "evaluating", trials, health, oversight)
 
 
 def _find(project: Project, source: str) -> tuple[str, list[Entrant]]:

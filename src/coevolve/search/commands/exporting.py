@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from coevolve.benchmarks import Harness
 from coevolve.candidates import diff, write
@@ -32,18 +33,30 @@ def export(folder: str | Path, out: str | Path, candidate: str | None = None) ->
     return chosen.name
 
 
-def patch(folder: str | Path, candidate: str | None = None) -> tuple[str, str]:
-    """A candidate's name, and its diff against the baseline that it descends from, for `git apply`."""
+class Patch(NamedTuple):
+    candidate: str
+    text: str
+    written: list[str]
+    deleted: list[str]
+    """Files of the baseline that the candidate was scored without."""
+
+
+def patch(folder: str | Path, candidate: str | None = None) -> Patch:
+    """A candidate's diff against the baseline that it descends from, for `git apply`."""
     with Reader.of(folder) as run:
         chosen = ancestor = _chosen(run, candidate)
         while ancestor.parents:
             ancestor = run.candidate(ancestor.parents[0])
-        baselines = [candidate.name for candidate in run.candidates() if candidate.role == "baseline"]
-        if not baselines:
+        if not (baselines := run.baselines()):
             raise InputError("no search has run here, so there is no baseline to make a patch against")
         position = baselines.index(ancestor.name) if ancestor.name in baselines else 0
         prefix = _prefix(load_config(folder), run.fact("about")["search"]["baselines"][position])
-        return chosen.name, diff(run.files(baselines[position]), run.files(chosen.name), prefix=prefix)
+        old, new = run.files(baselines[position]), run.files(chosen.name)
+    # No score depends on a .gitignore, and without it the user's next commit could take in their keys.
+    new = {path: file for path, file in old.items() if Path(path).name == ".gitignore"} | dict(new)
+    written = [prefix + path for path in sorted(new) if new[path] != old.get(path)]
+    deleted = [prefix + path for path in sorted(old) if path not in new]
+    return Patch(chosen.name, diff(old, new, prefix=prefix), written, deleted)
 
 
 def _chosen(run: Reader, name: str | None) -> Candidate:

@@ -8,17 +8,16 @@ from typing import Any
 from coevolve.errors import CoevolveError
 from coevolve.search.commands.retrying import retry_crashes
 from coevolve.search.dispatch.runner import Runner
-from coevolve.search.dispatch.sweep import unscored
 from coevolve.search.loop import Search
 from coevolve.search.setup import identity
 from coevolve.search.setup.archive import earlier_looks
 from coevolve.search.setup.config import Config, load_config
 from coevolve.search.setup.project import Project
-from coevolve.search.spending.budget import Amount
-from coevolve.search.spending.plan import Confirm, Plan, agree, ask_if_paid, check_price, refuse_unconfirmed
+from coevolve.search.spending.oversight import Oversight
+from coevolve.search.spending.plan import Confirm, Plan, agree, refuse_unconfirmed
 from coevolve.search.spending.progress import Watcher
 from coevolve.search.summary.result import Result, summarize
-from coevolve.search.tracking.reporter import Reporter
+from coevolve.search.tracking.reporter import Reporter, save_leaderboard
 from coevolve.search.tracking.state import State
 from coevolve.store.history import update_history
 
@@ -52,7 +51,7 @@ def plan(config: Config, test: bool = True) -> Plan:
 
 
 def plan_in(project: Project, test: bool = True) -> Plan:
-    return _checked_plan(State(project), test)
+    return State(project).plan(test)
 
 
 def run_project(
@@ -62,34 +61,34 @@ def run_project(
     watcher: Watcher | None = None,
     confirm: Confirm = refuse_unconfirmed,
 ) -> Result:
-    store, watcher, state = project.store, watcher or Watcher(), State(project)
-    if retry_failed:
-        retry_crashes(state, watcher, confirm)
+    store, watcher = project.store, watcher or Watcher()
+    with _keeping_the_leaderboard_true(project):
+        if retry_failed:
+            retry_crashes(State(project), watcher, confirm)
         state = State(project)
-    planned = _checked_plan(state, test)
-    watcher.planned(planned)
-    ask_if_paid(project, planned, confirm, new=bool(state.unadmitted))
-    state.budget.start_clock()
-    identity.adopt(project, state.conditions)
-    reporter = Reporter(state, watcher, test)
-    with (
-        _keeping_the_leaderboard_true(project),
-        Runner(state.trials, state.health, reporter.tick) as runner,
-    ):
-        search = Search(state, runner, reporter)
-        if not _searched(state):
-            _describe(state)
-            stopped = search.search()
-            reporter.save_leaderboard()
-            store.set_fact("finished", {"goal": state.goal, "stopped": stopped, "tested": False})
-            update_history(store, project.home / "history")
-        if test and project.tasks("test") and not (finished := store.fact("finished"))["tested"]:
-            store.set_fact(
-                "finished", finished | {"stopped": search.test() or finished["stopped"], "tested": True}
-            )
-        state.budget.save_clock()
+        oversight = Oversight(project, state.budget, state.prices, watcher, confirm)
+        oversight.announce(state.plan(test))
+        identity.adopt(project, state.conditions)
+        reporter = Reporter(state, oversight, test)
+        with Runner(state.trials, state.health, reporter.tick) as runner:
+            _search_and_test(Search(state, runner, reporter), test)
     store.sync()
     return summarize(store)
+
+
+def _search_and_test(search: Search, test: bool) -> None:
+    """Each of the two is noted in the store when it ends, and is not run again."""
+    state, project, store = search.state, search.state.project, search.state.project.store
+    if not state.searched:
+        _describe(state)
+        stopped = search.search()
+        save_leaderboard(state)
+        store.set_fact("finished", {"goal": state.goal(stopped), "stopped": stopped, "tested": False})
+        update_history(store, project.home / "history")
+    if test and project.tasks("test") and not (finished := store.fact("finished"))["tested"]:
+        stopped = search.test() or finished["stopped"]
+        store.set_fact("finished", {"goal": state.goal(stopped), "stopped": stopped, "tested": True})
+    state.budget.save_clock()
 
 
 @contextmanager
@@ -99,28 +98,10 @@ def _keeping_the_leaderboard_true(project: Project) -> Iterator[None]:
         yield
     except CoevolveError:
         with suppress(CoevolveError):
-            if not project.store.fact("finished"):  # or it is final, and only the test was cut short
-                project.store.set_fact("leaderboard", [])
-                Reporter(State(project), Watcher(), testing=False).save_leaderboard()
+            store = project.store
+            if store.leaderboard() and not store.fact("finished"):  # or only the test was cut short
+                save_leaderboard(State(project))
         raise
-
-
-def _searched(state: State) -> bool:
-    finished = state.project.store.fact("finished")
-    return bool(finished and finished["goal"] == state.goal and not state.unadmitted)
-
-
-def _checked_plan(state: State, test: bool) -> Plan:
-    project, searching = state.project, not _searched(state)
-    check_price(project, proposing=searching and bool(state.iterations_left(state.iterations_done)))
-    testing = Amount()
-    if searching:
-        state.check_start_fits()
-        testing = state.forecast.test(safe=False)
-    elif not project.store.fact("finished")["tested"]:
-        names = [project.store.leaderboard()[0].candidate, *state.standings.baselines]
-        testing = state.prices.of(len(unscored(project, names, "test")))
-    return state.plan(searching, testing if test else Amount())
 
 
 def _describe(state: State) -> None:

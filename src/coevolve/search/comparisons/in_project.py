@@ -23,7 +23,6 @@ from coevolve.search.setup.config import Config, load_config
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.plan import Confirm
 from coevolve.search.spending.progress import Watcher
-from coevolve.selection import Estimate
 from coevolve.selection.values import number
 from coevolve.store import Ranked
 from coevolve.tables.matrix import Result
@@ -126,7 +125,7 @@ def _read(project: Project) -> Compared:
     store, lines = project.store, project.store.leaderboard()
     if not lines:
         raise CoevolveError("the budget ended before any trial did")
-    estimates = [Estimate(line.candidate, line.mean, line.low, line.high, line.fresh) for line in lines]
+    estimates = [line.estimate for line in lines]
     results = [Result(outcome.candidate, outcome.task, outcome.score) for outcome in store.scored("val")]
     groups = [task.group for task in project.tasks("val")]
     cost = sum(spending.cost for spending in store.spending().values())

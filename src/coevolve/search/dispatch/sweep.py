@@ -1,13 +1,17 @@
-"""Run a fixed list of trials: the test, an evaluation, an audit."""
+"""Run a fixed list of trials: the test, an evaluation, an audit, the retry of crashes."""
 
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-from coevolve.benchmarks import Split, Task
-from coevolve.search.dispatch.trials import Job
+from coevolve.benchmarks import Split
+from coevolve.search.dispatch.health import Health
+from coevolve.search.dispatch.runner import Runner
+from coevolve.search.dispatch.trials import Job, Trials
 from coevolve.search.setup.project import Project
+from coevolve.search.spending.budget import Amount
+from coevolve.search.spending.oversight import Oversight
 from coevolve.search.spending.prices import Prices
-from coevolve.store import Recorded
+from coevolve.store import OUTSIDE_THE_SEARCH, Recorded
 
 
 class Sweep:
@@ -28,14 +32,28 @@ class Sweep:
             self._prices.add(outcome)
 
 
-def unscored(project: Project, names: Sequence[str], split: Split) -> list[tuple[str, Task, int]]:
-    """The candidate, task and repeat of each trial that a full score still lacks.
+def run_all(jobs: Iterable[Job], stage: str, trials: Trials, health: Health, oversight: Oversight) -> None:
+    """A sweep on its own, outside the loop."""
+    sweep = Sweep(jobs, trials.prices)
 
-    They go task by task, so that a run which is cut short leaves whole pairs.
-    """
+    def left() -> Amount:
+        return trials.prices.of(len(sweep.waiting))
+
+    def tick() -> None:
+        oversight.review(left)
+        oversight.show(stage, left())
+
+    with Runner(trials, health, tick) as runner:
+        runner.drive(sweep, last=True)
+
+
+def unscored(
+    project: Project, names: Sequence[str], split: Split, phase: str = OUTSIDE_THE_SEARCH
+) -> list[Job]:
+    """The trials that full scores still lack. They go task by task, so that a cut leaves whole pairs."""
     done = {(outcome.candidate, outcome.task, outcome.repeat) for outcome in project.store.scored(split)}
     return [
-        (name, task, repeat)
+        Job(phase, name, task, repeat)
         for repeat in range(project.config.selection.repeats)
         for task in project.tasks(split)
         for name in dict.fromkeys(names)
@@ -43,18 +61,12 @@ def unscored(project: Project, names: Sequence[str], split: Split) -> list[tuple
     ]
 
 
-def full_sweep(
-    project: Project, names: Sequence[str], split: Split, phase: str, prices: Prices | None = None
-) -> Sweep:
-    """All that stored candidates lack of a split. A look at the test split is recorded first."""
+def record_looks(project: Project, names: Sequence[str], phase: str) -> None:
+    """Call it before these candidates run on the test split."""
     store = project.store
-    if split == "test":
-        with store.transaction():
-            store.set_tasks("test", project.tasks("test"))
-            seen = {(look.candidate, look.phase) for look in store.looks()}
-            # The search's test is one look, at its winner. Outside it, each candidate is one.
-            for name in names[:1] if phase == "test" else names:
-                if (name, phase) not in seen:
-                    store.add_look(name, phase)
-    lacking = unscored(project, names, split)
-    return Sweep((Job(phase, project.harness(name), task, repeat) for name, task, repeat in lacking), prices)
+    with store.transaction():
+        store.set_tasks("test", project.tasks("test"))
+        seen = {(look.candidate, look.phase) for look in store.looks()}
+        for name in names:
+            if (name, phase) not in seen:
+                store.add_look(name, phase)

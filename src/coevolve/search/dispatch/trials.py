@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from coevolve.benchmarks import Harness, Outcome, Task
+from coevolve.benchmarks import Outcome, Task
 from coevolve.errors import CoevolveError, InfrastructureError
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import Budget, CapReached, Ticket
@@ -23,7 +23,7 @@ LONGEST_WAIT = 300
 
 class Job(NamedTuple):
     phase: str
-    harness: Harness
+    candidate: str
     task: Task
     repeat: int = 0
     replaces: tuple[Recorded, ...] = ()
@@ -65,8 +65,7 @@ class Trials:
 
     def charge(self, job: Job) -> Ticket:
         """Raises CapReached."""
-        name = job.harness.name
-        return self.budget.start(job.phase, name, self.iteration, self.prices.of(1, name))
+        return self.budget.start(job.phase, job.candidate, self.iteration, self.prices.of(1, job.candidate))
 
     def run(self, job: Job, ticket: Ticket) -> Recorded | Missing:
         """Every attempt is charged as a trial of its own, so that retries cannot pass a cap."""
@@ -74,12 +73,13 @@ class Trials:
         try:
             return self.retried(lambda: self._attempt(job, tickets.pop() if tickets else self.charge(job)))
         except InfrastructureError as fault:
-            return Missing(self.project.redact(str(fault)))
+            return Missing(self.project.secrets.redact(str(fault)))
         except CapReached as cap:
             return Missing(f"a fault could not be retried within {cap}")
 
     def _attempt(self, job: Job, ticket: Ticket) -> Recorded:
-        phase, harness, task, repeat, replaces = job
+        phase, candidate, task, repeat, replaces = job
+        harness = self.project.harness(candidate)
         began = time.monotonic()
         try:
             borrowed = self.project.lender and self.project.lender(harness, task, repeat)
@@ -94,7 +94,7 @@ class Trials:
         metrics = {"dollars": outcome.cost, "latency": seconds, **outcome.metrics}
         tokens = int(metrics.get("input_tokens", 0)), int(metrics.get("output_tokens", 0))
         trial = Recorded(
-            0, phase, harness.name, task.split, task.id, repeat, outcome.score, outcome.crash, outcome.cost,
+            0, phase, candidate, task.split, task.id, repeat, outcome.score, outcome.crash, outcome.cost,
             seconds, metrics, self.iteration, self.budget.spent.seconds,
         )  # fmt: skip
         with self.project.store.transaction():

@@ -26,8 +26,8 @@ from coevolve.text import one_line
 
 
 class Admission:
-    def __init__(self, trials: Trials, purpose: str = "check") -> None:
-        self._trials, self._project, self._purpose = trials, trials.project, purpose
+    def __init__(self, trials: Trials) -> None:
+        self._trials, self._project = trials, trials.project
 
     def admit_given(self, entrants: Sequence[Entrant]) -> None:
         """The user's own harnesses, all or none. One that fails its check is bad input."""
@@ -100,7 +100,7 @@ class Admission:
     def _check_once(self, harness: Harness) -> Harness:
         budget, began = self._trials.budget, time.monotonic()
         try:
-            ticket = budget.start(self._purpose, harness.name, self._trials.iteration, Amount())
+            ticket = budget.start("check", harness.name, self._trials.iteration, Amount())
         except CapReached as cap:
             raise CandidateError(f"{cap} leaves no room for it") from None
         try:
@@ -119,10 +119,7 @@ class Admission:
 
     @cached_property
     def _originals(self) -> list[Files]:
-        store = self._project.store
-        return [
-            store.files(candidate.name) for candidate in store.candidates() if candidate.role == "baseline"
-        ]
+        return [self._project.store.files(name) for name in self._project.store.baselines()]
 
     @cached_property
     def _leaks(self) -> LeakDetector:

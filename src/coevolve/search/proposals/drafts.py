@@ -41,13 +41,14 @@ class Drafts:
             self._left -= 1  # a failed check is not free either: learning can call the model
             harness = self._admission.smoke_check(f".draft-{digest(files)[:12]}", files)
             self._left -= len(tasks) - 1
+            project.keep(harness)
             try:
                 return [(task, self._try(harness, task)) for task in tasks]
             finally:
                 shutil.rmtree(harness.folder, ignore_errors=True)
 
     def _try(self, harness: Harness, task: Task) -> Outcome:
-        job = Job("draft", harness, task)
+        job = Job("draft", harness.name, task)
         try:
             result = self._trials.run(job, self._trials.charge(job))
         except CapReached as cap:

@@ -20,13 +20,20 @@ FAILED_ITERATIONS = 3
 """So many in a row stop the run."""
 
 
+class Exhausted(Exception):
+    """The proposer has nothing left to propose. That ends the iterations, and is no failure."""
+
+
 class Proposing:
     def __init__(self, trials: Trials, admission: Admission) -> None:
         self._trials, self._admission, self._project = trials, admission, trials.project
         self._out = self._project.home / "proposal"
 
     def iteration(self, number: int, expected: Amount, room: Room) -> list[Candidate]:
-        """`expected` is one attempt's likely cost, and `room` all that may be spent. Raises CapReached."""
+        """`expected` is one attempt's likely cost, and `room` all that may be spent.
+
+        Raises CapReached and Exhausted.
+        """
         store = self._project.store
         # What was paid for before a stop is admitted now, and not asked for again.
         waiting = store.fact("proposed") == number and self._out.is_dir()
@@ -78,7 +85,9 @@ class Proposing:
         budget.settle(
             ticket, Charge(effort.cost, time.monotonic() - began, 0, *tokens, failure, effort.transcript)
         )
-        return self._project.redact(failure)
+        if effort.exhausted:
+            raise Exhausted
+        return self._project.secrets.redact(failure)
 
     def _fail(self, number: int, failure: str) -> None:
         store = self._project.store

@@ -13,7 +13,8 @@ def set_aside(folder: Path) -> Path | None:
     if not (record / DATABASE).exists():
         return None
     with claim(record, record):
-        archive = record / "earlier" / str(len(list(record.glob("earlier/*"))) + 1)
+        numbers = [int(path.name) for path in record.glob("earlier/*") if path.name.isdecimal()]
+        archive = record / "earlier" / str(max(numbers, default=0) + 1)
         archive.mkdir(parents=True)
         for name in ("history", "candidates", "proposal", f"{DATABASE}-wal", f"{DATABASE}-shm", DATABASE):
             if (record / name).exists():

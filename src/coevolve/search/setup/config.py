@@ -111,7 +111,10 @@ def load_config(folder: str | Path, overrides: Overrides | None = None) -> Confi
 
 def _read(path: Path) -> dict[str, dict[str, Any]]:
     if not path.is_file():
-        raise InputError(f"{path} does not exist; write one with: coevolve init")
+        raise InputError(
+            f"{path} does not exist; write one with `coevolve init`, "
+            "or for an agent and a scoring script that you already have, as docs/your-agent.md shows"
+        )
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

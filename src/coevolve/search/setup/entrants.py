@@ -12,7 +12,6 @@ from coevolve.execution.arguments import scripts
 from coevolve.harnesses import shipped
 from coevolve.proposers.command import CommandSettings
 from coevolve.search.setup.project import Project
-from coevolve.search.setup.secrets import secrets_of
 from coevolve.store import Candidate, Role
 
 
@@ -62,9 +61,9 @@ def from_source(project: Project, source: str, base: Path, role: Role, taken: It
 
 def take_in(project: Project, folder: Path) -> Files:
     """A folder's files, less what belongs to the search and not to a harness. Raises CandidateError."""
-    files, secrets = snapshot(folder, _left_out(project)), secrets_of(project.config)
+    files = snapshot(folder, _left_out(project))
     for path, file in files.items():
-        if secrets.held_by(file.data):
+        if project.secrets.held_by(file.data):
             raise CandidateError(f"{path} holds the value of a key; read it from the environment instead")
     return files
 

@@ -2,14 +2,18 @@
 
 import hashlib
 import json
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coevolve.benchmarks import Task
 from coevolve.errors import InputError
+from coevolve.search.setup.entrants import Entrant
 from coevolve.search.setup.project import Project
+from coevolve.store import Reader
+from coevolve.text import one_line
 
-TEST_TASKS = "test tasks"
+TEST_TASKS, BASELINES = "test tasks", "baselines"
 
 
 def conditions(project: Project) -> dict[str, Any]:
@@ -24,33 +28,53 @@ def conditions(project: Project) -> dict[str, Any]:
     }
 
 
-def check_unchanged(project: Project, now: Mapping[str, Any]) -> None:
+def of_a_search(project: Project, baselines: Sequence[Entrant]) -> dict[str, Any]:
+    """A published policy's estimates hold only for its own draws. A race can be given more or less at will."""
+    config = project.config
+    racing = "race" in (config.selection.policy, config.selection.start)  # only a race can race its start
+    free = {"fraction", "counts", "dollars", "history"} if racing else set()
+    return conditions(project) | {
+        BASELINES: [entrant.identity for entrant in baselines],
+        "[selection] or the seed": {"seed": config.search.seed, **config.selection.model_dump(exclude=free)},
+    }
+
+
+def check_unchanged(project: Project, now: Mapping[str, Any], baselines: Sequence[Entrant] = ()) -> None:
     """Refuse conditions that differ from those of the outcomes in the store."""
     store = project.store
-    tested = store.has_outcomes("test")
-    if not tested and not store.has_outcomes("val"):
+    if not store.has_outcomes():
         return
     before = store.fact("conditions", {})
     changed = [
-        name
+        name + (_altered_files(store, baselines) if name == BASELINES else "")
         for name, value in json.loads(json.dumps(now)).items()
-        if before.get(name, value) != value and (tested or name != TEST_TASKS)
+        if before.get(name, value) != value and (name != TEST_TASKS or store.has_outcomes("test"))
     ]
     if changed:
         raise InputError(
             f"the {' and the '.join(changed)} changed since this run's trials were recorded; undo the change, "
-            "or set the old run aside and start anew with: coevolve run --restart"
+            "or set the old run aside and start anew with: "
+            f"coevolve run {shlex.quote(str(project.config.folder))} --restart"
         )
 
 
-def adopt(project: Project, now: Mapping[str, Any]) -> None:
-    """Make checked conditions the run's own. A run without outcomes starts over, as its set-up may be new."""
-    store = project.store
+def adopt(project: Project, now: Mapping[str, Any] | None = None) -> None:
+    """Check the conditions, and make them the run's own. One without outcomes starts over: it may be mended."""
+    store, now = project.store, now or conditions(project)
+    check_unchanged(project, now)
     with store.transaction():
-        if not store.has_outcomes("val") and not store.has_outcomes("test"):
+        if not store.has_outcomes():
             store.forget_candidates()
             store.set_tasks("val", project.tasks("val"))
         store.set_fact("conditions", store.fact("conditions", {}) | dict(now))
+
+
+def _altered_files(run: Reader, baselines: Sequence[Entrant]) -> str:
+    paths: set[str] = set()
+    for candidate, now, _ in baselines:
+        before = run.files(candidate.name) or now  # nothing to compare, if it is another baseline altogether
+        paths.update(path for path, _ in before.items() ^ now.items())
+    return f" ({one_line(', '.join(sorted(paths)))})" if paths else ""
 
 
 def _digest(tasks: Sequence[Task]) -> str:

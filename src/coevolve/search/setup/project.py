@@ -15,7 +15,7 @@ from coevolve.execution import open_executor
 from coevolve.models import Model, open_model
 from coevolve.proposers import Proposer
 from coevolve.search.setup.config import Config
-from coevolve.search.setup.secrets import redactor
+from coevolve.search.setup.secrets import secrets_of
 from coevolve.store import DATABASE, RECORD, Store
 
 
@@ -38,7 +38,7 @@ class Project:
         self.lender = lender
         self.config, self.record = config, config.folder / RECORD
         self.home = home or self.record
-        self.redact = redactor(config)
+        self.secrets = secrets_of(config)
         self._lock = threading.RLock()
         self._model: Model | None = None
         self._harnesses: dict[str, Harness] = {}
@@ -47,7 +47,8 @@ class Project:
             if writing:
                 stack.enter_context(claim(self.record, self.home))
             path = self.home / DATABASE
-            self.store = stack.enter_context(Store(path if writing or path.exists() else None, self.redact))
+            self.store = Store(path if writing or path.exists() else None, self.secrets.redact)
+            stack.enter_context(self.store)
             self._processes = stack.enter_context(ExitStack())
             workers = config.search.workers
             executor = open_executor(config.execution, config.sandbox, workers)

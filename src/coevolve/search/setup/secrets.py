@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 from coevolve.proposers.process.secrets import Secrets
@@ -11,10 +10,6 @@ from coevolve.search.setup.config import Config
 _KEY_NAME = re.compile(r"(?:^|_)(?:APIKEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD)(?:_|$)", re.IGNORECASE)
 # A long run of letters and digits, or an address with a password in it.
 _KEY_VALUE = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{20}|://[^/\s]+:[^/\s]+@")
-
-
-def redactor(config: Config) -> Callable[[str], str]:
-    return secrets_of(config).redact
 
 
 def secrets_of(config: Config) -> Secrets:

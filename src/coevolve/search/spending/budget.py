@@ -2,12 +2,13 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from coevolve.search.setup.config import SearchSettings
-from coevolve.store import OUTSIDE_THE_SEARCH, Charge, Store
+from coevolve.store import CAPS, OUTSIDE_THE_SEARCH, Charge, Store
 
 
 @dataclass(frozen=True)
@@ -62,19 +63,23 @@ class Ticket(NamedTuple):
 
 
 class Budget:
-    """A search's budget remembers all that earlier runs of it spent. An `apart` one starts at nothing."""
+    """A search's budget remembers all that earlier runs of it spent. One `apart` from it starts at nothing."""
 
     def __init__(self, store: Store, caps: SearchSettings, apart: bool = False) -> None:
-        self._store, self._caps, self._apart = store, caps, apart
+        self._store, self._caps, self.apart = store, caps, apart
         earlier = [] if apart else [s for name, s in store.spending().items() if name != OUTSIDE_THE_SEARCH]
         self._trials, self._cost = sum(s.trials for s in earlier), float(sum(s.cost for s in earlier))
-        self.start_clock()
+        self._began: float = time.monotonic() - (0 if apart else store.fact("seconds", 0.0))
+        self._capped = any(getattr(caps, cap) is not None for cap in CAPS)
         self.reserve: Callable[[], Amount] = Amount
         """What must still fit afterwards, such as the test."""
 
-    def start_clock(self) -> None:
-        """Time before this, such as the wait for a user's yes, is not the run's."""
-        self._began: float = time.monotonic() - (0 if self._apart else self._store.fact("seconds", 0.0))
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """The wait for a user's yes is not the run's time."""
+        began = time.monotonic()
+        yield
+        self._began += time.monotonic() - began
 
     @property
     def spent(self) -> Amount:
@@ -93,8 +98,9 @@ class Budget:
     def start(self, purpose: str, subject: str, iteration: int, expected: Amount) -> Ticket:
         """Charge for work in advance. Raises CapReached where it would eat into the reserve."""
         with self._store.transaction():  # also the lock on the counters
-            if cap := self.room(self.reserve()).lacks(expected):
+            if self._capped and (cap := self.room(self.reserve()).lacks(expected)):
                 raise CapReached(cap)
+            purpose = OUTSIDE_THE_SEARCH if self.apart else purpose
             number = self._store.charge(purpose, subject, iteration, expected.trials, expected.cost)
             self._trials += expected.trials
             self._cost += expected.cost
@@ -106,5 +112,5 @@ class Budget:
             self._cost += charge.cost - ticket.expected_cost
 
     def save_clock(self) -> None:
-        if not self._apart:
+        if not self.apart:
             self._store.set_fact("seconds", self.spent.seconds)

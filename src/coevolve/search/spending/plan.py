@@ -12,6 +12,8 @@ from coevolve.search.summary.wording import duration, money
 
 Confirm = Callable[[str], None]
 """Given a sentence about the spending, it returns if that is agreed, and raises InputError if not."""
+UNASKED = 20.0
+"""What a user's command charges shows only as it runs. Dollars that this may come to without a question."""
 
 
 class TooSmall(InputError):
@@ -54,7 +56,7 @@ class Plan:
 
     def describe(self) -> str:
         phases = " + ".join(f"{count:,} {phase}" for phase, count in self.trials.items() if count)
-        parts = [f"Plan: up to {sum(self.trials.values()):,} trials" + (f" ({phases})" if phases else "")]
+        parts = [f"Plan: up to {sum(self.trials.values()):,} trials" + f" ({phases})" * ("+" in phases)]
         if self.iterations:
             parts[0] += f" in {self.iterations} iteration{'s' * (self.iterations != 1)}"
         if self.cost is not None:
@@ -104,11 +106,18 @@ def check_fit(budget: Budget, needed: Amount, what: str) -> None:
         )
 
 
-def ask_if_paid(project: Project, plan: Plan, confirm: Confirm, new: bool = False) -> None:
-    """What a command's trials cost shows only as they run, so it is asked about only before a `new` search."""
+def ask_if_paid(project: Project, plan: Plan, confirm: Confirm, spent: float = 0.0) -> Confirm:
+    """Ask about paid work that has no `max_cost`. Returns whom to ask from then on: nobody, after a yes."""
     config = project.config
     trials_are_paid = (project.benchmark.uses_model and config.model.paid) or config.search.trial_cost
-    proposer_is_paid = plan.iterations and (plan.proposer_cost or project.proposer.expected_cost)
-    paid = proposer_is_paid or (trials_are_paid and any(plan.trials.values())) or (new and plan.cost)
-    if paid and config.search.max_cost is None:
-        confirm(f"This costs money and has no max_cost. {plan.describe()}")
+    proposer_is_paid = plan.iterations and project.proposer.expected_cost
+    paid = proposer_is_paid or (trials_are_paid and any(plan.trials.values())) or is_dear(spent, plan.cost)
+    if not paid or config.search.max_cost is not None:
+        return confirm
+    so_far = f" The {money(spent)} spent so far is not lost." if spent else ""
+    confirm(f"This costs money and has no max_cost. {plan.describe()}{so_far}")
+    return agree
+
+
+def is_dear(spent: float, to_come: float | None) -> bool:
+    return bool(to_come and spent + to_come > UNASKED)

@@ -11,7 +11,7 @@ class Progress:
     stage: str
     leader: Ranked | None
     trials: int
-    """Finished so far, in this run of the command and earlier ones."""
+    """Started so far, in this run of the command and earlier ones."""
     trials_left: int
     cost: float
     seconds_left: float | None
@@ -26,7 +26,7 @@ class Watcher:
     """Sees nothing. Override what you want to see."""
 
     def planned(self, plan: Plan) -> None:
-        """Called once, before anything is spent."""
+        """Called before anything is spent, and again before a question if trials turn out to be dear."""
 
     def progressed(self, progress: Progress) -> None:
         """Called about twice a second."""

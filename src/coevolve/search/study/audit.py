@@ -65,8 +65,7 @@ def audit_in(
         raise InputError(f"{matrix} must be a new file in a folder that exists")
     if test and not project.tasks("test"):
         raise InputError("this benchmark has no test split")
-    identity.check_unchanged(project, conditions := identity.conditions(project))
-    identity.adopt(project, conditions)
+    identity.adopt(project)
     names = [line.candidate for line in store.leaderboard()]
     splits: list[Split] = ["val", "test"] if test else ["val"]
     complete(project, names, splits, watcher, confirm)

@@ -19,7 +19,7 @@ from coevolve.search.spending.progress import Watcher
 from coevolve.search.study.arms import Arm
 from coevolve.search.study.audit import audit_in, read_audit
 from coevolve.search.study.lending import Lender
-from coevolve.store import DATABASE, OUTSIDE_THE_SEARCH, Reader
+from coevolve.store import CAPS, DATABASE, OUTSIDE_THE_SEARCH, Reader
 
 
 class Study:
@@ -66,7 +66,7 @@ class Study:
     def _run(self, arm: Arm, watcher: Watcher) -> None:
         with self._opened(arm, self._capped(arm, self._spent(but_for=arm))) as project:
             stopped = run_project(project, watcher=watcher, confirm=agree).stopped
-        if stopped != "iterations":
+        if stopped in CAPS:
             raise TooSmall(f"it reached {stopped}")
         if self._audit:
             with self._opened(arm, self._capped(arm, self._spent())) as project:
@@ -75,7 +75,7 @@ class Study:
     def _is_finished(self, arm: Arm) -> bool:
         with Reader(self.database(arm)) as run:
             finished = run.fact("finished")
-            if not finished or finished["stopped"] != "iterations":
+            if not finished or finished["stopped"] in CAPS:
                 return False
             tested = finished["tested"] or not run.fact("about")["has_test"]
             return bool(tested and (not self._audit or read_audit(run)))

@@ -46,7 +46,7 @@ class Result:
     cost: float
     """All dollars spent, the proposer's and wasted ones included."""
     stopped: str | None
-    """Either "iterations" or a cap's key; None while the search is unfinished."""
+    """One of "iterations", "exhausted" or a cap's key; None while the search is unfinished."""
     test: Tested | None
     best_is_baseline: bool
     other_trials: int
@@ -81,7 +81,7 @@ def summarize(run: Reader) -> Result:
     winner, about, finished = leaderboard[0], run.fact("about"), run.fact("finished")
     candidates, spending = run.candidates(), run.spending()
     spending.pop(OUTSIDE_THE_SEARCH, None)
-    baselines = [candidate.name for candidate in candidates if candidate.role == "baseline"]
+    baselines = run.baselines()
     counts = Counter(run.counts())
     trials = {phase: counts[phase] for phase in (*SEARCH_PHASES, "test")}
     trials |= {phase: counts[phase] for phase in ("probe", "draft") if counts[phase]}
@@ -90,7 +90,7 @@ def summarize(run: Reader) -> Result:
     trials["baseline"] = sum(line.trials for line in leaderboard if line.candidate in baselines)
     in_full = len(run.tasks()) * about["selection"]["repeats"]
     return Result(
-        best=Estimate(*winner[:5]),
+        best=winner.estimate,
         trials=trials,
         cost=round(sum(spent.cost for spent in spending.values()), 10),
         stopped=finished["stopped"] if finished else None,

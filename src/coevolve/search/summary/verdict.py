@@ -2,6 +2,7 @@
 
 from coevolve.search.summary.result import Result, Tested
 from coevolve.search.summary.wording import duration, money, percent, span
+from coevolve.store import CAPS
 
 
 def headline(result: Result) -> str:
@@ -58,16 +59,20 @@ def bill(result: Result) -> list[str]:
     proposer = f" ({money(result.proposer_cost)} on the proposer)" if result.proposer_cost else ""
     lines = [f"Spent: {trials} trials, {money(result.cost)}{proposer}, {duration(result.hours * 3600)}."]
     if (alone := result.saving(False)) and (in_all := result.saving(True)):
-        calls = f", counting {result.learning_calls:,} model calls for learning and checks" * bool(
-            result.learning_calls
-        )
+        calls = f" Both count {result.learning_calls:,} model calls for learning and checks."
         lines.append(
-            f"A full search of these candidates takes {result.full_trials:,} trials. This took {alone:.1f} times "
-            f"fewer, or {in_all:.1f} times with the baselines' trials{calls}."
+            f"Running every new candidate on every task takes {result.full_trials:,} search trials. This took "
+            f"{result.trials['search']:,}: {alone:.1f} times fewer, or {in_all:.1f} with the baselines' trials."
+            + (calls if result.learning_calls else "")
         )
-    if result.stopped not in (None, "iterations"):
+    if result.stopped in CAPS:
         lines.append(
             f"It stopped at {result.stopped}, after {result.iterations} iterations; raise that to go on."
+        )
+    if result.stopped == "exhausted":
+        lines.append(
+            f"The proposer had nothing left to try after {result.iterations} iterations; "
+            "choose another [proposer] kind to go on."
         )
     return lines
 

@@ -1,13 +1,12 @@
 """What the rest of a search will take. The plan, the caps' reserve and the progress display all ask here."""
 
 from collections import Counter
-from statistics import fmean
 
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import Amount
 from coevolve.search.spending.prices import Prices
 from coevolve.search.tracking.standings import Standings
-from coevolve.store import Ranked
+from coevolve.store import Charge, Ranked
 
 
 class Forecast:
@@ -21,20 +20,14 @@ class Forecast:
 
     def measure_proposals(self) -> None:
         """Learn from the proposals so far what one attempt takes, and what checking its candidates does."""
-        project, count = self._project, self._project.config.search.candidates
-        kind = project.config.proposer.kind
-        attempts = [c for _, who, c in project.store.charges("proposer") if who == kind and not c.failure]
-        checks = [charge for *_, charge in project.store.charges("check")]
+        project, config = self._project, self._project.config
         self.attempt = Amount()
-        if (
-            project.config.search.iterations
-        ):  # building the proposer also shows a wrong set-up before any spending
-            self.attempt = Amount(0, project.proposer.expected_cost, project.proposer.expected_seconds)
-        if attempts:
-            self.attempt = Amount(0, fmean(a.cost for a in attempts), fmean(a.seconds for a in attempts))
-        self.checks = Amount()
-        if checks:
-            self.checks = Amount(0, fmean(c.cost for c in checks), fmean(c.seconds for c in checks)) * count
+        if config.search.iterations:  # building the proposer also shows a wrong set-up before any spending
+            guess = Charge(project.proposer.expected_cost, project.proposer.expected_seconds)
+            attempt = project.store.mean_charge("proposer", config.proposer.kind) or guess
+            self.attempt = Amount(0, attempt.cost, attempt.seconds)
+        check = project.store.mean_charge("check") or Charge()
+        self.checks = Amount(0, check.cost, check.seconds) * config.search.candidates
 
     def note_leaders(self, leaderboard: list[Ranked]) -> None:
         """Keep no reserve for testing a costly candidate that cannot win."""
@@ -45,11 +38,14 @@ class Forecast:
         return self._prices.of(self._standings.selector.remaining())
 
     def newcomers(self) -> Amount:
-        """One iteration's trials."""
-        return self._prices.of(self._standings.selector.allowance * self._project.config.search.candidates)
+        """One iteration's checks and trials."""
+        trials = self._standings.selector.allowance * self._project.config.search.candidates
+        return self.checks + self._prices.of(trials)
 
-    def iteration(self) -> Amount:
-        return self.attempt + self.checks + self.newcomers()
+    def rest(self, iterations: int, testing: bool) -> Amount:
+        """What is owed, so many more iterations, and the test."""
+        test = self.test(safe=False) if testing else Amount()
+        return self.owed() + (self.attempt + self.newcomers()) * iterations + test
 
     def test(self, safe: bool = True) -> Amount:
         """The baselines' test, and that of the costliest candidate that may still win."""

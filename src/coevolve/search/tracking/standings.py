@@ -110,7 +110,7 @@ class Standings:
 
     def _job(self, trial: Trial) -> Job:
         phase = "baseline" if self.candidates[trial.candidate].role == "baseline" else "search"
-        return Job(phase, self._project.harness(trial.candidate), self._tasks[trial.task], trial.repeat)
+        return Job(phase, trial.candidate, self._tasks[trial.task], trial.repeat)
 
     def _apply_limits(self, name: str) -> None:
         """Before the end, only a candidate that is clearly past a limit is ruled out."""
@@ -131,7 +131,7 @@ class Standings:
 
 
 def _trial(job: Job) -> Trial:
-    return Trial(job.harness.name, job.task.id, job.repeat)
+    return Trial(job.candidate, job.task.id, job.repeat)
 
 
 def _selector(project: Project) -> Selector:

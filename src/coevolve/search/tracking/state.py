@@ -5,77 +5,90 @@ from dataclasses import replace
 from typing import Any
 
 from coevolve.search.dispatch.health import Health
-from coevolve.search.dispatch.trials import Trials
+from coevolve.search.dispatch.sweep import unscored
+from coevolve.search.dispatch.trials import Job, Trials
 from coevolve.search.setup import entrants, identity
 from coevolve.search.setup.project import Project
-from coevolve.search.spending.budget import Amount, Budget
-from coevolve.search.spending.plan import Plan, check_fit
+from coevolve.search.spending.budget import Budget
+from coevolve.search.spending.plan import Plan, check_fit, check_price
 from coevolve.search.spending.prices import Prices
 from coevolve.search.tracking.forecast import Forecast
 from coevolve.search.tracking.standings import Standings
-from coevolve.store import Reader, Recorded
+from coevolve.store import CAPS, Reader, Recorded
 
 
 class State:
     def __init__(self, project: Project) -> None:
         self.project, store = project, project.store
         baselines = entrants.baselines(project)
-        self.conditions = identity.conditions(project)
-        self.conditions["baselines"] = [entrant.identity for entrant in baselines]
-        self.conditions["[selection] or the seed"] = _method(project)
-        identity.check_unchanged(project, self.conditions)
-        begun = store.has_outcomes("val") or store.has_outcomes("test")
-        running = store.candidates() if begun else []
+        self.conditions = identity.of_a_search(project, baselines)
+        identity.check_unchanged(project, self.conditions, baselines)
+        running = store.candidates() if store.has_outcomes() else []
         self.unadmitted = [] if running else baselines
-        self.iterations_done = len(store.iterations()) if begun else 0
+        done = len(store.iterations()) if running else 0
+        self.iterations = range(done + 1, project.config.search.iterations + 1)
+        """Those that are still to be proposed."""
         outcomes = store.visible() if running else _evaluated_already(store, baselines)
-        self.health = Health(sorted([*outcomes, *store.outcomes(("probe",))]))
         self.prices = Prices(project, outcomes)
-        candidates = running or [entrant.candidate for entrant in self.unadmitted]
+        candidates = running or [entrant.candidate for entrant in baselines]
         self.standings = Standings(project, self.prices, candidates, outcomes)
         self.forecast = Forecast(project, self.prices, self.standings)
         self.budget = Budget(store, project.config.search)
         self.trials = Trials(project, self.budget, self.prices)
-        self.trials.iteration = self.iterations_done
+        self.trials.iteration = done
+        self.health = Health(self.trials, sorted([*outcomes, *store.outcomes(("probe",))]))
+
+    def goal(self, stopped: str) -> Any:
+        """What the user asked of a search that so stopped, as JSON. It is run again only if this changes."""
+        config = self.project.config
+        goal = [
+            config.search.model_dump(include={"iterations", "limits", *CAPS}),
+            config.selection.model_dump(),
+        ]
+        if stopped == "exhausted":
+            goal.append({"proposer": config.proposer.kind})
+        return json.loads(json.dumps(goal))
 
     @property
-    def goal(self) -> Any:
-        """What the user asked of the search, as JSON. A search that has reached it is not run again."""
-        config, asked = self.project.config, {"iterations", "max_trials", "max_cost", "max_hours", "limits"}
-        return json.loads(
-            json.dumps([config.search.model_dump(include=asked), config.selection.model_dump()])
-        )
+    def searched(self) -> bool:
+        finished = self.project.store.fact("finished")
+        return bool(finished and finished["goal"] == self.goal(finished["stopped"]) and not self.unadmitted)
 
-    def iterations_left(self, done: int) -> int:
-        return max(0, self.project.config.search.iterations - done)
+    def test_trials(self) -> list[Job]:
+        """What the test of a finished search still lacks."""
+        store = self.project.store
+        if store.fact("finished")["tested"]:
+            return []
+        return unscored(self.project, [store.leaderboard()[0].candidate, *store.baselines()], "test", "test")
 
-    def plan(self, searching: bool, test: Amount) -> Plan:
-        forecast = self.forecast
-        iterations = self.iterations_left(self.iterations_done) if searching else 0
-        owed = forecast.owed() if searching else Amount()
-        total = owed + forecast.iteration() * iterations + test
+    def plan(self, testing: bool) -> Plan:
+        """Raises InputError for a run that its caps rule out, or could not bind."""
+        forecast, searched = self.forecast, self.searched
+        check_price(self.project, proposing=not searched and bool(self.iterations))
+        if searched:
+            test = len(self.test_trials()) if testing else 0
+            return Plan.of({"baseline": 0, "search": 0, "test": test}, self.prices.of(test), self.prices)
+        self.check_start_fits()
+        total, test = forecast.rest(len(self.iterations), testing), forecast.test().trials * testing
         # Until a candidate has been proposed, all that is owed is the baselines'.
         starting = len(self.standings.candidates) == len(self.standings.baselines)
-        baseline = owed.trials if starting else 0
-        trials = {"baseline": baseline, "search": total.trials - baseline - test.trials, "test": test.trials}
+        baseline = forecast.owed().trials if starting else 0
+        trials = {"baseline": baseline, "search": total.trials - baseline - test, "test": test}
         return replace(
             Plan.of(trials, total, self.prices),
-            iterations=iterations,
-            proposer_cost=forecast.attempt.cost * iterations,
+            iterations=len(self.iterations),
+            proposer_cost=forecast.attempt.cost * len(self.iterations),
             cap=self.budget.room().lacks(total),
         )
 
     def check_start_fits(self) -> None:
         """A search is of no use without its baselines, one iteration and the test."""
-        forecast, config = self.forecast, self.project.config
-        if config.selection.start == "race" and not config.search.iterations:
-            return  # a comparison is of use wherever its cap ends it
-        if not self.trials.iteration:
-            needed = (
-                forecast.owed()
-                + forecast.iteration() * min(1, self.iterations_left(0))
-                + forecast.test(False)
-            )
+        config = self.project.config
+        comparing = (
+            config.selection.start == "race" and not config.search.iterations
+        )  # of use wherever it ends
+        if not self.trials.iteration and not comparing:
+            needed = self.forecast.rest(min(1, config.search.iterations), testing=True)
             check_fit(self.budget, needed, "the baselines, one iteration and the test")
 
 
@@ -86,11 +99,3 @@ def _evaluated_already(store: Reader, baselines: list[entrants.Entrant]) -> list
         guest.name: names[guest.digest] for guest in store.candidates(guests=True) if guest.digest in names
     }
     return [o._replace(candidate=twins[o.candidate]) for o in store.scored("val") if o.candidate in twins]
-
-
-def _method(project: Project) -> dict[str, Any]:
-    """A published policy's estimates hold only for its own draws. A race can be given more or less at will."""
-    config = project.config
-    racing = "race" in (config.selection.policy, config.selection.start)  # only a race can race its start
-    free = {"fraction", "counts", "dollars", "history"} if racing else set()
-    return {"seed": config.search.seed, **config.selection.model_dump(exclude=free)}
