@@ -75,6 +75,7 @@ class Meter:
         self.calls: list[Call] = []
         self.cost = 0.0
         """Dollars paid."""
+        self._asked: set[tuple[tuple[str, str], ...]] = set()
         self._dearest = 0.0
         self._fits = 0
         self._serving = 0.0
@@ -112,8 +113,10 @@ class Meter:
         if self.cost + self._dearest > self.max_cost:
             raise CandidateError("its calls to the model would cost more than max_cost has left")
         request = read_request(payload, fresh=self._fresh)
-        if any(call.request.messages == request.messages for call in self.calls):
+        prompt = tuple((message["role"], message["content"]) for message in request.messages)
+        if prompt in self._asked:
             request = replace(request, fresh=True)  # a harness that asks twice wants a second opinion
+        self._asked.add(prompt)
         try:
             reply = self._model().complete(request)
         except RequestRefused as refusal:
