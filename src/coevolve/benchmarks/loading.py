@@ -32,6 +32,8 @@ class Loaded:
 
     def answer(self, text: str) -> str:
         """The label as the data writes it, or else the harness's own words. For math, the solution."""
+        if not isinstance(text, str):
+            raise InputError(f"a harness answers one text at a time, not a {type(text).__name__}")
         return self._spell(worker.answer(self._harness, text.strip()))
 
     __call__ = answer

@@ -33,6 +33,8 @@ def run(args: argparse.Namespace) -> None:
     from coevolve.proposers.agents import installed_agents
 
     say("\n".join(initialize(args)))
+    if "model" in args and not args.model:
+        say("The default model is tiny and only good for trying things out; name yours under [model].")
     if not args.proposer and (found := installed_agents()):
         say(
             f'Found {", ".join(found)}. To let one propose, which costs money, set kind = "{found[0]}" in [proposer].'

@@ -210,6 +210,8 @@ def test_loaded_harnesses_keep_their_own_modules(tmp_path, search, monkeypatch):
     assert "words" not in sys.modules
     with pytest.raises(InputError, match="no data set 'pest'; did you mean 'pets'"):
         load(tmp_path / "one", priced(), dataset="pest")
+    with pytest.raises(InputError, match="one text at a time, not a float"):
+        one(float("nan"))
     with pytest.raises(InputError, match=r"has no coevolve\.json"):
         load(tmp_path)
 

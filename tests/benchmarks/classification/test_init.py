@@ -56,6 +56,7 @@ def test_the_original_is_sealed_and_the_folder_can_move(tmp_path):
     with opened(moved, scaffold) as benchmark:
         assert set(benchmark.sealed()) == {tmp_path / "all.jsonl", moved / "splits/all/test.jsonl"}
         assert len(benchmark.tasks("val")) == 50
+        assert benchmark.caveats() == ["all: always giving the commonest label scores 60% on validation."]
 
 
 def test_validation_is_taken_from_training_where_only_a_test_is_given(tmp_path):
@@ -95,7 +96,12 @@ def test_flags_override_what_is_inferred(tmp_path):
 
 @pytest.mark.parametrize(
     ("usual", "odd"),
-    [("billing", "Billing"), ("billing", "ｂｉｌｌｉｎｇ"), ("billing;login;app", "Billing;login;app")],
+    [
+        ("billing", "Billing"),
+        ("billing", "billing."),
+        ("billing", "ｂｉｌｌｉｎｇ"),
+        ("billing;login;app", "Billing;login;app"),
+    ],
 )
 def test_a_label_in_another_case_gives_the_same_result_as_a_clean_file(tmp_path, usual, odd):
     rows = [{"text": f"t{n}", "label": ["billing", "login", "app", "app;login"][n % 4]} for n in range(40)]

@@ -1,5 +1,6 @@
 """The classification benchmark."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
@@ -20,6 +21,7 @@ from coevolve.settings import Settings
 from coevolve.text import one_line
 
 MOST_HELD_BACK = 50
+NOTABLE_CHANCE = 0.2
 _GUIDE = """
 The task is classification. `learn` is called with every training example before any query.
 `setting.labels` lists the training labels (none where answers are open), and `setting.separators` is not
@@ -118,8 +120,15 @@ class Classification(AnsweringBenchmark):
         return [
             f"{name}: {sentence}"
             for name in self.datasets
-            for sentence in shared_inputs({s: self._rows(name, s) for s in SPLITS})
+            for sentence in [*shared_inputs({s: self._rows(name, s) for s in SPLITS}), *self._chance(name)]
         ]
+
+    def _chance(self, name: str) -> list[str]:
+        """The score to beat, where a harness that ignores its input would reach a notable one."""
+        rows, form = self._rows(name, "val"), self.datasets[name].form
+        share = max(Counter(form.key(label) for _, label in rows).values()) / len(rows)
+        sentence = f"always giving the commonest label scores {share:.0%} on validation."
+        return [sentence] if share >= NOTABLE_CHANCE else []
 
     def _paths(self, split: Split) -> list[Path]:
         files = (getattr(dataset, split) for dataset in self.datasets.values())

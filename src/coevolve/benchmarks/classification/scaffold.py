@@ -134,7 +134,7 @@ def _notes(dataset: Prepared, form: Form, is_open: bool) -> list[str]:
     if dataset.respelt:
         rare, usual = (repr(one_line(label, 40)) for label in next(iter(dataset.respelt.items())))
         notes.append(
-            f"Labels that differ only by case or width count as one, so {rare} became {usual} "
+            f"Labels that differ only by case, width, spacing or a full stop are one, so {rare} became {usual} "
             f"({len(dataset.respelt):,} in all); --case-sensitive keeps them apart."
         )
     return notes + split_notes(dataset.splits)

@@ -1,4 +1,4 @@
-"""Give one spelling to labels that differ only by letter case or by full-width form."""
+"""Give one spelling to labels that scoring cannot tell apart, or that differ by full-width form."""
 
 import re
 import unicodedata
@@ -14,11 +14,11 @@ _OTHER_WIDTH = re.compile("[\u3000\uff00-\uffef]+")
 
 def commonest(labels: Iterable[str]) -> dict[str, str]:
     """From each rarer spelling to the commonest one."""
-    usual: dict[str, str] = {}
+    usual: dict[frozenset[str], str] = {}
     return {
         label: spelling
         for label, _ in Counter(labels).most_common()
-        if (spelling := usual.setdefault(_plain_width(label).casefold(), label)) != label
+        if (spelling := usual.setdefault(Form().key(_plain_width(label)), label)) != label
     }
 
 
@@ -33,7 +33,7 @@ def respelt(label: str, form: Form, spellings: dict[str, str]) -> str:
 def refuse_letters(spellings: dict[str, str], file: Path) -> None:
     """Where a label is a single letter, its case may be all that it says."""
     for rare, usual in spellings.items():
-        if len(rare) == 1 and _plain_width(rare) != _plain_width(usual):
+        if len(rare) == len(usual) == 1 and _plain_width(rare) != _plain_width(usual):
             raise InputError(
                 f"{file}: {usual!r} and {rare!r} could be two labels or one; "
                 "choose with --case-sensitive or --no-case-sensitive"

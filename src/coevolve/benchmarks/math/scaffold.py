@@ -76,7 +76,6 @@ def scaffold(folder: Path, args: argparse.Namespace) -> Scaffold:
         f"Removed {removed:,} duplicates and near-copies of validation and test problems from the corpus, "
         f"and {len(others) - len(kept):,} repeated rows; {len(kept):,} remain.",
         *split_notes(splits),
-        "A solution is cut at max_tokens in [model]; hard problems need thousands. "
-        "The default local model will solve almost nothing.",
+        "A solution is cut at max_tokens in [model]; hard problems need thousands.",
     ]
     return Scaffold("\n".join(lines) + "\n", ["no-retrieval", "bm25"], notes)
