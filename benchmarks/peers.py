@@ -27,7 +27,7 @@ import scipy.stats
 
 from coevolve.integrations.gepa import optimize
 from coevolve.integrations.optuna import Objective
-from coevolve.search.episodes import Grid
+from coevolve.search.replays.episodes import Grid
 from coevolve.tables.matrix import read_matrix
 
 TARGET = 2

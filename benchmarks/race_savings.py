@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from coevolve.search.episodes import Grid
-from coevolve.search.replay import play
+from coevolve.search.replays.episodes import Grid
+from coevolve.search.replays.replaying import play
 from coevolve.selection import Policy
 from coevolve.selection.ledger import FREE
 from coevolve.tables.matrix import read_matrix

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from coevolve.cli.main import main
-from coevolve.search.episodes import Grid
-from coevolve.search.replay import replay
+from coevolve.search.replays.episodes import Grid
+from coevolve.search.replays.replaying import replay
 from coevolve.tables.matrix import Matrix, Result, write_matrix
 
 QUICK = ["--episodes", "3", "--fractions", "0.25", "1"]
@@ -86,6 +86,7 @@ def test_a_real_matrix_gives_a_table_and_a_plot(shared_data, tmp_path, capsys):
         (["--episodes", "0"], "episodes"),
         (["--plot", "m.csv"], ".svg or .png"),
         (["lonely.csv"], "lonely.csv: a replay needs two candidates"),
+        (["."], "coevolve audit DIR --matrix"),
     ],
 )
 def test_bad_input(tmp_path, monkeypatch, capsys, options, cause):

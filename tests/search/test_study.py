@@ -10,7 +10,7 @@ import coevolve
 from benchmarks.simulated import Sleeper, write_project
 from coevolve.benchmarks import Outcome, Task
 from coevolve.cli.main import main
-from coevolve.search.study.figures import over_seeds
+from coevolve.search.summary.measures import over_seeds
 from coevolve.tables.matrix import read_matrix
 from tests.support.browser import CHROMIUM, opened
 

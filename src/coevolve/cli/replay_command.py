@@ -4,45 +4,34 @@ import argparse
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from coevolve.cli import display
-from coevolve.errors import InputError
-
-if TYPE_CHECKING:
-    from coevolve.search.replay import Figures, Replay
+from coevolve.report import charts
+from coevolve.report.replay_plot import save_plot
+from coevolve.search.replays import replaying
+from coevolve.search.replays.episodes import Grid
+from coevolve.search.replays.replaying import Figures, Replay, Setting
+from coevolve.selection.values import number
 
 _HEADER = (
-    *("policy", "fraction", "regret", "Spearman", "winner's rank", "coverage", "winner's coverage"),
-    *("trials", "with baselines", "dollars", "with baselines"),
+    *("policy", "fraction", "regret, points", "Spearman", "winner's rank", "coverage", "winner's coverage"),
+    *("trials", "trials with baselines", "dollars", "dollars with baselines"),
 )
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    from coevolve.search import replay
-
     add = parser.add_argument
     add("matrices", metavar="MATRIX", nargs="+", type=Path, help="a table of candidate, task and score")
-    add(
-        "--policies",
-        nargs="+",
-        default=replay.POLICIES,
-        metavar="NAME",
-        help=f"the first gets the recommendation (default: {' '.join(replay.POLICIES)})",
-    )
-    add(
-        "--fractions",
-        nargs="+",
-        type=float,
-        default=replay.FRACTIONS,
-        metavar="F",
-        help=f"(default: {' '.join(map(str, replay.FRACTIONS))})",
-    )
+    policies = f"the first gets the recommendation (default: {' '.join(replaying.POLICIES)})"
+    add("--policies", nargs="+", default=replaying.POLICIES, metavar="NAME", help=policies)
+    fractions = f"(default: {' '.join(map(str, replaying.FRACTIONS))})"
+    add("--fractions", nargs="+", type=float, default=replaying.FRACTIONS, metavar="F", help=fractions)
     for option, default, meaning in (
-        ("--episodes", replay.EPISODES, "searches to play for each policy and fraction"),
-        ("--candidates", replay.MOST_CANDIDATES, "the most candidates in an episode"),
-        ("--tasks", replay.MOST_TASKS, "the most tasks in an episode"),
-        ("--tolerance", replay.TOLERANCE, "the regret that you accept, in points"),
+        ("--episodes", replaying.EPISODES, "searches to play for each policy and fraction"),
+        ("--candidates", replaying.MOST_CANDIDATES, "the most candidates in an episode"),
+        ("--tasks", replaying.MOST_TASKS, "the most tasks in an episode"),
+        ("--tolerance", replaying.TOLERANCE, "the regret that you accept, in points"),
         ("--seed", 0, "of the first episode"),
     ):
         add(option, type=type(default), default=default, metavar="N", help=f"{meaning} (default: {default})")
@@ -51,26 +40,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from coevolve.report import charts
-    from coevolve.report.replay_plot import save_plot
-    from coevolve.search.episodes import Grid
-    from coevolve.search.replay import replay
-    from coevolve.selection.values import number
-    from coevolve.tables.matrix import read_matrix
-
     tolerance = number(args.tolerance, "the tolerance", 100)
     if args.plot:
         charts.check_path(args.plot)
-    grids = {}
-    for path in args.matrices:  # all are checked before the first is played
-        matrix = read_matrix(path)
-        try:
-            grids[str(path)] = Grid(matrix)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+    grids = {str(path): Grid.read(path) for path in args.matrices}  # all are checked before one is played
     replays = {}
     for name, grid in grids.items():
-        replays[name] = replay(
+        replays[name] = replaying.replay(
             grid,
             args.policies,
             args.fractions,
@@ -103,7 +79,7 @@ def _progress(seeds: range) -> Iterable[int]:
     )
 
 
-def _show(name: str, played: "Replay", tolerance: float) -> None:
+def _show(name: str, played: Replay, tolerance: float) -> None:
     display.say(
         f"{name}: {played.episodes} episodes of {played.candidates} candidates on {played.tasks} tasks"
     )
@@ -113,7 +89,7 @@ def _show(name: str, played: "Replay", tolerance: float) -> None:
             f"were left out, and {played.cells_filled} cells filled from a candidate of like strength."
         )
     rows = [
-        (s.policy, f"{s.fraction:g}", f"{s.figures.regret:.2f} ±{s.regret_margin:.2f}", *_cells(s.figures))
+        (s.policy, f"{s.fraction:g}", _regret(s), *_cells(s.figures))
         for s in played.settings
         if s.policy != "full"
     ]
@@ -125,7 +101,7 @@ def _show(name: str, played: "Replay", tolerance: float) -> None:
         mine, full = choice.figures, played.full
         display.say(
             f"Recommended: fraction {choice.fraction:g} with {choice.policy}. "
-            f"It ends within {points} of a full run on average, "
+            f"In these episodes it ended within {points} of a full run on average, "
             f"with {full.trials / max(mine.trials, 1):.1f} times fewer trials "
             f"({full.trials_with_baselines / mine.trials_with_baselines:.1f} with the baselines').\n"
         )
@@ -137,12 +113,18 @@ def _show(name: str, played: "Replay", tolerance: float) -> None:
         )
 
 
-def _cells(figures: "Figures") -> list[str]:
+def _regret(setting: Setting) -> str:
+    """Episodes that all came out alike give no interval, which is not the same as certainty."""
+    margin = f"±{setting.regret_margin:.2f}" if setting.regret_margin else "each time"
+    return f"{setting.figures.regret:.2f} {margin}"
+
+
+def _cells(figures: Figures) -> list[str]:
     styles = (".2f", ".1f", ".0%", ".0%", ",.0f", ",.0f", ",.2f", ",.2f")
     return ["-" if v is None else format(v, style) for v, style in zip(figures[1:], styles, strict=True)]
 
 
-def _as_json(name: str, played: "Replay", tolerance: float) -> dict[str, Any]:
+def _as_json(name: str, played: Replay, tolerance: float) -> dict[str, Any]:
     choice = played.recommended(tolerance)
     settings = [
         {"policy": s.policy, "fraction": s.fraction, **s.figures._asdict(), "regret_margin": s.regret_margin}

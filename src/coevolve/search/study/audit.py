@@ -9,13 +9,13 @@ import numpy as np
 from coevolve.benchmarks import Split
 from coevolve.errors import InputError
 from coevolve.search.commands.evaluating import complete
-from coevolve.search.ranking import rank_of, spearman
 from coevolve.search.setup import identity
 from coevolve.search.setup.config import load_config
 from coevolve.search.setup.entrants import unique
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.plan import Confirm, agree, refuse_unconfirmed
 from coevolve.search.spending.progress import Watcher
+from coevolve.search.summary.measures import rank_of, spearman
 from coevolve.selection import mean_interval
 from coevolve.store import Reader
 from coevolve.store.analysis import score_grid

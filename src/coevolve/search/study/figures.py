@@ -1,13 +1,14 @@
 """What each search of a study came to, and the means over seeds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import NamedTuple
 
 from coevolve.search.study.arms import LADDER, SWAP, Arm
 from coevolve.search.study.audit import read_audit
+from coevolve.search.summary.measures import Mean, over_seeds
 from coevolve.search.summary.result import summarize
 from coevolve.selection.sampling import prefers_hajek
 from coevolve.store import Reader
@@ -38,12 +39,6 @@ class Figures(NamedTuple):
     spearman: float | None
     hajek: bool
     """Whether the published rule takes Hájek's estimator for every group of tasks."""
-
-
-class Mean(NamedTuple):
-    mean: float
-    margin: float | None
-    """Half the 90% interval over seeds, by Student's t; None from one seed."""
 
 
 class Summary(NamedTuple):
@@ -98,15 +93,6 @@ def figures_of(arm: Arm, run: Reader) -> Figures:
         spearman=audit.spearman if audit else None,
         hajek=all(prefers_hajek(fmean(scores)) for scores in starts.values()),
     )
-
-
-def over_seeds(values: Iterable[float | None]) -> Mean | None:
-    from scipy.special import stdtrit
-
-    known = [value for value in values if value is not None]
-    if len(known) < 2:
-        return Mean(known[0], None) if known else None
-    return Mean(fmean(known), float(stdtrit(len(known) - 1, 0.95)) * stdev(known) / len(known) ** 0.5)
 
 
 def summaries(searches: Sequence[Figures]) -> list[Summary]:

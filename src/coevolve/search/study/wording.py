@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from coevolve.search.study.figures import Mean, Step, Summary
+from coevolve.search.study.figures import Step, Summary
+from coevolve.search.summary.measures import Mean
 from coevolve.search.summary.wording import figure
 
 MEASURE_TITLES = {

@@ -1,6 +1,8 @@
 """Turn a matrix of recorded results into seeded searches whose every outcome is known."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +10,12 @@ from numpy.typing import NDArray
 from coevolve.errors import InputError
 from coevolve.selection.pool import group_members, group_weights
 from coevolve.selection.values import Floats
-from coevolve.tables.matrix import Matrix
+from coevolve.tables.matrix import Matrix, read_matrix
 
 # A candidate or task with more empty cells than this is left out. Smaller gaps are filled.
 MOST_MISSING = 0.2
 MOST_CELLS = 50_000_000
+_FROM_A_SEARCH = "to replay a search, first run it in full with: coevolve audit DIR --matrix FILE"
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,9 @@ class Grid:
 
         rows, columns = _well_covered(counts > 0)
         if len(rows) < 2 or len(columns) < 2:
-            raise InputError("a replay needs two candidates that ran on most of the same two or more tasks")
+            raise InputError(
+                f"a replay needs two candidates that ran on most of the same two or more tasks; {_FROM_A_SEARCH}"
+            )
         self.candidates, self.tasks = [candidates[i] for i in rows], [tasks[i] for i in columns]
         self.candidates_left_out, self.tasks_left_out = shape[0] - len(rows), shape[1] - len(columns)
         kept = np.ix_(rows, columns)
@@ -62,6 +67,16 @@ class Grid:
         self.filled = int((counts == 0).sum())
         source = _stand_ins(means, counts > 0), np.arange(len(columns))
         self._counts, self._starts, self._means = counts[source], starts[source], means[source]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, not a table; {_FROM_A_SEARCH}")
+        matrix = read_matrix(path)
+        try:
+            return cls(matrix)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
 
     def episode(self, seed: int, most_candidates: int, most_tasks: int) -> Episode:
         """Some of the candidates in a random order, each after its parent, on some of the tasks."""

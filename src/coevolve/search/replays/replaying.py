@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from coevolve.errors import InputError
-from coevolve.search.episodes import Episode, Grid
-from coevolve.search.ranking import rank_of, spearman
+from coevolve.search.replays.episodes import Episode, Grid
+from coevolve.search.summary.measures import over_seeds, rank_of, spearman
 from coevolve.selection import Selector
 from coevolve.selection.values import Floats, number, whole
 
@@ -72,7 +72,7 @@ class Replay:
 
 
 def replay(
-    grid: Grid,
+    matrix: str | Path | Grid,
     policies: Sequence[str] = POLICIES,
     fractions: Sequence[float] = FRACTIONS,
     episodes: int = EPISODES,
@@ -88,6 +88,7 @@ def replay(
     shares = sorted({number(fraction, "a fraction", 1) for fraction in fractions})
     if not policies or not shares:
         raise InputError("a replay needs a policy and a fraction")
+    grid = matrix if isinstance(matrix, Grid) else Grid.read(Path(matrix))
     plays: dict[tuple[str, float], list[Figures]] = {
         (policy, share): [] for policy in policies for share in ([1.0] if policy == "full" else shares)
     }
@@ -160,8 +161,6 @@ def _mean(plays: list[Figures]) -> Figures:
 
 
 def _margin(plays: list[Figures]) -> float:
-    return (
-        float(stdtrit(len(plays) - 1, 0.95))
-        * stdev(figures.regret for figures in plays)
-        / math.sqrt(len(plays))
-    )
+    regret = over_seeds(figures.regret for figures in plays)
+    assert regret and regret.margin is not None  # there are two episodes or more
+    return regret.margin

@@ -1,0 +1,1 @@
+"""Searches played on recorded results, at no cost."""
