@@ -65,6 +65,7 @@ def private(folder):
         shell = f'cat open "$HARNESS/file" {folder}/test.jsonl > "$OUT" 2> /dev/null; touch new 2> /dev/null; ls -A'
         command = Command(["sh", "-c", shell], 60, access, folder, shared=frozen, outputs=["OUT"])
         finished = executor.run(command)
+        assert not sys.modules["ray"].get_runtime_context().runtime_env, "Ray itself uploaded a folder"
         assert (finished.output, finished.files) == ("open\n", {"OUT": b"plain harness"})
         (folder / ".coevolve/a/file").write_text("changed")
         assert executor.run(command).files == {"OUT": b"plain changed"}

@@ -19,7 +19,10 @@ OWN_NETWORK = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else []
 def test_on_a_real_ray(scenario, tmp_path):
     if not shutil.which("unshare") or subprocess.run([*OWN_NETWORK, "true"]).returncode:
         pytest.skip("Ray is only tested in a network namespace of its own")
-    argv = [*OWN_NETWORK, sys.executable, "-m", "tests.execution.ray_scenarios", scenario, tmp_path]
+    # Ray behaves differently under `uv run`.
+    uv = Path(sys.executable).with_name("uv")
+    under = [uv, "run", "--no-project", "--offline", "-q"] if scenario == "private" and uv.exists() else []
+    argv = [*OWN_NETWORK, *under, sys.executable, "-m", "tests.execution.ray_scenarios", scenario, tmp_path]
     done = subprocess.run(argv, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=400)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
 

@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 from urllib.parse import urlsplit
 
 from coevolve.errors import InfrastructureError, InputError
@@ -46,8 +47,7 @@ def private_ray() -> Iterator[str]:
         RAY_AUTH_MODE="token", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"
     )
     os.environ.setdefault("RAY_worker_niceness", "0")  # trials are timed, so they must not yield
-    with extra("ray"):
-        import ray  # noqa: F401
+    _import_ray()
     argv = installations.python_running("coevolve.execution.ray.head_process")
     with (
         tempfile.TemporaryFile("w+") as errors,
@@ -67,26 +67,30 @@ def private_ray() -> Iterator[str]:
         yield address
 
 
+def _import_ray() -> Any:
+    with extra("ray"):
+        import ray
+    # Under `uv run`, Ray would upload the working directory to the cluster, test split and keys included.
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
+    ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+    # Whatever its settings, Ray tells of a lost node on standard output, which `--json` needs for itself.
+    ray._private.worker.print_to_stdstream = lambda *_, **__: None
+    return ray
+
+
 def _connect(address: str | None, stack: ExitStack) -> None:
-    if _already_connected():
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         return
     if address is None:
         address = stack.enter_context(private_ray())
     else:
         _require_listener(address)
-    with extra("ray"):
-        import ray
-    # Whatever its settings, Ray tells of a lost node on standard output, which `--json` needs for itself.
-    ray._private.worker.print_to_stdstream = lambda *_, **__: None
+    ray = _import_ray()
     try:
         ray.init(address=address, logging_level="error", log_to_driver=False)
     except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(f"cannot join the Ray cluster at {address}: {one_line(str(error))}") from None
     stack.callback(ray.shutdown)
-
-
-def _already_connected() -> bool:
-    return "ray" in sys.modules and bool(sys.modules["ray"].is_initialized())
 
 
 def _require_listener(address: str) -> None:
