@@ -68,7 +68,6 @@ def test_no_child_outlives_its_command(enabled, ending):
     with LocalExecutor(SandboxSettings(enabled=enabled)) as executor:
         finished = executor.run(python(f"{DAEMON}\nprint(daemon, flush=True)\n{ending}", timeout=2))
         assert finished.failure == ("timed out after 2 s" if ending else "")
-        assert finished.timed_out == bool(ending)
         assert not running(int(finished.output))
 
 
@@ -86,11 +85,11 @@ def test_one_commands_end_spares_anothers_daemon(executor, tmp_path):
 def test_a_flood_of_output_is_cut_in_bounded_memory(executor):
     flood = "echo first; head -c 2000000000 /dev/zero; echo last"
     tracemalloc.start()
-    finished = executor.run(Command(["sh", "-c", flood], 300, output_limit=1000))
+    finished = executor.run(Command(["sh", "-c", flood], 300))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert finished.output.replace("\0", "") == "first\n\n[… 1,999,999,011 bytes cut …]\nlast\n"
-    assert peak < 5_000_000
+    assert finished.output.replace("\0", "") == "first\n\n[… 1,999,000,011 bytes cut …]\nlast\n"
+    assert peak < 10_000_000  # a few copies of the megabyte that is kept
 
 
 def test_capture_does_not_depend_on_the_chunks():

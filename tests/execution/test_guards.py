@@ -257,6 +257,20 @@ def test_hidden_takes_patterns_and_refuses_what_matches_nothing(world):
         command_access(project, project / ".coevolve", SandboxSettings(hidden=["answer"]), proposer=True)
 
 
+def test_key_files_are_hidden_from_proposers_but_certificates_are_not(tmp_path, monkeypatch):
+    keys, others = (
+        {"credentials.json", "deep/server.pem"},
+        {"ca.pem", ".env/pyvenv.cfg", ".env/lib/cacert.pem"},
+    )
+    for name in keys | others:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    for proposer in (True, False):
+        access = command_access(tmp_path, tmp_path / "record", SandboxSettings(), proposer=proposer)
+        assert set(access.hidden) == {tmp_path / name for name in ("record", *(keys if proposer else ()))}
+
+
 def test_the_seatbelt_profile_puts_inner_rules_last_and_paths_in_parameters():
     table = {'/p"x/record/history': rules.READ, '/p"x': rules.READ, '/p"x/record': rules.HIDE}
     _, _, profile, *rest = seatbelt.wrap(["true"], table, network=False)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,8 +42,20 @@ def write(files: Files, folder: Path) -> None:
     for name, file in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode := 0o755 if file.executable else 0o644)  # a worker's sandbox ignores chmod
         path.write_bytes(file.data)
-        path.chmod(0o755 if file.executable else 0o644)
+        path.chmod(mode)
+
+
+def to_json(files: Files) -> list[tuple[str, str, bool]]:
+    return [(name, b64encode(file.data).decode(), file.executable) for name, file in files.items()]
+
+
+def from_json(sent: list[tuple[str, str, bool]]) -> Files:
+    """Raises ValueError for a name that leads out of the folder."""
+    if any(Path(name).is_absolute() or ".." in Path(name).parts for name, *_ in sent):
+        raise ValueError("it names a file outside its folder")
+    return {name: File(b64decode(data), bool(executable)) for name, data, executable in sent}
 
 
 def read_file(path: Path, limit: int) -> File:

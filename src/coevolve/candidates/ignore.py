@@ -1,5 +1,6 @@
 """What a snapshot leaves out: what git would ignore, our own files, environments and keys."""
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,14 +12,20 @@ from pathspec import GitIgnoreSpec
 
 from coevolve.candidates.files import read_file
 
-KEY_FILES = (
+
+def _any_of(*names: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, names)), re.IGNORECASE)
+
+
+ENV_FILE = _any_of("*.env", ".env.*", ".envrc*")
+_KEYS = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"),
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_ecdsa*", "id_ed25519*"),
     *(".ssh", ".aws", ".gnupg", ".secrets", "credentials.json", ".credentials.json", "client_secret*.json"),
     *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml"),
 )
-_CLUTTER = (".git", ".coevolve", "coevolve.toml", "__pycache__", ".DS_Store")
-_NEVER = re.compile("|".join(map(translate, KEY_FILES + _CLUTTER)), re.IGNORECASE)
+KEY_FILE = _any_of(*_KEYS, ".envrc*")
+_NEVER = _any_of(*_KEYS, ".git", ".coevolve", "coevolve.toml", "__pycache__", ".DS_Store")
 # A key file under any name: PEM, or a cloud account's JSON around it.
 _PRIVATE_KEY = re.compile(rb'(\A\s*|"private_key"\s*:\s*")-----BEGIN [A-Z ]*PRIVATE KEY')
 
@@ -30,9 +37,12 @@ class Rules(NamedTuple):
     spec: GitIgnoreSpec
 
 
-def never_taken(path: Path) -> bool:
-    is_environment = (path / "pyvenv.cfg").exists() or (path / "conda-meta").exists()
-    return is_environment or bool(_NEVER.match(path.name))
+def is_environment(folder: Path) -> bool:
+    return any(os.access(folder / mark, os.F_OK) for mark in ("pyvenv.cfg", "conda-meta"))
+
+
+def never_taken(path: Path, is_folder: bool) -> bool:
+    return bool(_NEVER.match(path.name)) or (is_folder and is_environment(path))
 
 
 def holds_private_key(data: bytes) -> bool:
@@ -72,7 +82,7 @@ def rules_above(folder: Path) -> list[Rules]:
 
 def ignored(path: Path, is_folder: bool, rules: list[Rules]) -> bool:
     for base, spec in reversed(rules):  # The nearest file with an opinion decides.
-        verdict = spec.check_file(path.relative_to(base).as_posix() + "/" * is_folder).include
+        verdict = spec.check_file("/".join(path.parts[len(base.parts) :]) + "/" * is_folder).include
         if verdict is not None:
             return verdict
     return False

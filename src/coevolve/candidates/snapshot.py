@@ -71,11 +71,12 @@ def _walk(folder: Path, rules: list[ignore.Rules], excluded: set[Path], length: 
     rules = rules + ignore.rules_in(folder)
     for path in sorted(folder.iterdir()):
         # Links count as folders here, so that `data/` in .gitignore also covers a link called data.
-        if path in excluded or ignore.never_taken(path) or ignore.ignored(path, path.is_dir(), rules):
+        is_folder = path.is_dir()
+        if path in excluded or ignore.never_taken(path, is_folder) or ignore.ignored(path, is_folder, rules):
             continue
         if length + len(path.name) > MAX_PATH:
             raise CandidateError(f"a path in it is longer than {MAX_PATH} characters")
-        if path.is_dir() and not path.is_symlink():
+        if is_folder and not path.is_symlink():
             yield from _walk(path, rules, excluded, length + len(path.name) + 1)
         else:
             yield path

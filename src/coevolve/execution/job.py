@@ -13,6 +13,8 @@ from coevolve.errors import CandidateError, InfrastructureError
 from coevolve.execution.protocol import Finished
 from coevolve.execution.wire import MESSAGE_LIMIT, encode
 
+COMMAND_OUTPUT, WORKER_OUTPUT = 1_000_000, 200_000
+"""Bytes to keep of what a job prints."""
 _GRACE = 30.0
 """Seconds for a nursery to kill a job and say so."""
 
@@ -137,7 +139,7 @@ class Job:
             stopped = "killed itself"  # see sandbox/seccomp.py
         elif not stopped and status in (-signal.SIGKILL, -signal.SIGTERM):
             raise InfrastructureError(f"a process was killed from outside ({signal.Signals(-status).name})")
-        return Finished(status, self.output.text(), seconds, timed_out, stopped)
+        return Finished(status, self.output.text(), seconds, stopped)
 
     def accounted_for(self) -> bool:
         """Whether its nursery has said that it ended."""

@@ -14,7 +14,7 @@ from typing import Any
 
 from coevolve.errors import InfrastructureError, InputError
 from coevolve.execution import installations, sandbox, scratch
-from coevolve.execution.job import Job
+from coevolve.execution.job import COMMAND_OUTPUT, WORKER_OUTPUT, Job
 from coevolve.execution.protocol import Access
 from coevolve.execution.settings import SandboxSettings
 from coevolve.execution.wire import encode, receive
@@ -59,7 +59,6 @@ class Launcher:
         *,
         cwd: Path,
         env: Mapping[str, str],
-        output_limit: int,
         stdin: Path = Path(os.devnull),
         listable: Sequence[Path] = (),
         worker: bool = False,
@@ -75,7 +74,9 @@ class Launcher:
                 "protected": [os.getpid(), -os.getpgrp(), self.pid, self.process.pid, -self.process.pid],
             }
         job = {"argv": list(argv), "cwd": str(cwd), "env": dict(env), "stdin": str(stdin), "worker": worker}
-        return Job(self._control, {**job, "sandbox": confinement}, output_limit)
+        return Job(
+            self._control, {**job, "sandbox": confinement}, WORKER_OUTPUT if worker else COMMAND_OUTPUT
+        )
 
     def confirm(self, job: Job, timeout: float) -> dict[str, Any] | None:
         """The job's first message, unless that says that it could not be started."""

@@ -3,17 +3,19 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from coevolve.errors import InfrastructureError
+from coevolve.candidates.files import read_file
+from coevolve.errors import CandidateError, InfrastructureError
 from coevolve.execution import installations, scratch
 from coevolve.execution.launcher import Launcher
 from coevolve.execution.pool import Pool
-from coevolve.execution.protocol import Command, Finished, Handlers, Program, Returned
+from coevolve.execution.protocol import Access, Command, Finished, Handlers, Program, Returned
 from coevolve.execution.settings import SandboxSettings
+from coevolve.execution.wire import MESSAGE_LIMIT
 from coevolve.execution.worker import Worker
 
 _WARM_WORKERS = 16
@@ -40,24 +42,20 @@ class LocalExecutor:
             stdin = space / "stdin" if command.stdin else Path(os.devnull)
             if command.stdin:
                 stdin.write_bytes(command.stdin)
-            shared = {name: path.resolve() for name, path in command.shared.items()}
-            paths = {name: str(path) for name, path in (files | shared).items()}
+            paths = {name: str(path.resolve()) for name, path in {**files, **command.shared}.items()}
             env = {"HOME": str(space), "TMPDIR": str(space), **command.env, **paths}
             cwd = (command.cwd or space).resolve()
-            programs = installations.for_command(command.argv[0], env.get("PATH", os.defpath), cwd)
-            settled = (*command.access.hidden, *command.access.writable)
-            wrapped = installations.for_arguments(command.argv[1:], cwd)
-            programs += tuple(path for path in wrapped if not any(map(path.is_relative_to, settled)))
-            access = replace(command.access, readable=(*command.access.readable, *shared.values(), *programs))
-            job = launcher.start(
-                command.argv, access, space, cwd=cwd, env=env, output_limit=command.output_limit, stdin=stdin
-            )
-            with job:
+            with launcher.start(
+                command.argv, _access(command, cwd), space, cwd=cwd, env=env, stdin=stdin
+            ) as job:
                 launcher.confirm(job, command.timeout)
                 finished = job.verdict(command.timeout)
-            written = {name: scratch.read_plain_file(files[name]) for name in command.outputs}
+            written = {}
+            for name in command.outputs:
+                with suppress(CandidateError):  # a link could point at a hidden file, and a pipe would hang
+                    written[name] = read_file(files[name], MESSAGE_LIMIT).data
             scratch.require_usable(space)
-            return replace(finished, files={name: data for name, data in written.items() if data is not None})
+            return replace(finished, files=written)
 
     def call(self, program: Program, request: Any, handlers: Handlers, timeout: float) -> Returned:
         with self._faults():
@@ -99,3 +97,16 @@ class LocalExecutor:
         finally:
             if self._closed:
                 self._pool.trim(0)
+
+
+def _access(command: Command, cwd: Path) -> Access:
+    """What it was granted, with what it is handed and the installations of its programs."""
+    access, (program, *arguments) = command.access, command.argv
+    settled = (*access.hidden, *access.writable)
+    wrapped = installations.for_arguments(arguments, cwd)
+    more = (
+        *map(Path.resolve, command.shared.values()),
+        *installations.for_command(program, command.env.get("PATH", os.defpath), cwd),
+        *(path for path in wrapped if not any(map(path.is_relative_to, settled))),
+    )
+    return replace(access, readable=(*access.readable, *more))

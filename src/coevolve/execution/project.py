@@ -1,10 +1,12 @@
 """What evaluators and proposers, the commands that keep the network, get of the user's project."""
 
 import os
+import re
 import site
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from coevolve.candidates.ignore import ENV_FILE, KEY_FILE, is_environment
 from coevolve.errors import InputError
 from coevolve.execution.arguments import named_files, scripts
 from coevolve.execution.protocol import Access
@@ -19,6 +21,7 @@ _ALWAYS_PASSED = (
     *map(str.lower, _PROXIES),
 )
 _CERTIFICATES = [name for name in _ALWAYS_PASSED if "CERT" in name or "_CA_" in name]
+_NOT_SEARCHED = (".git", "node_modules", "site-packages")
 
 
 def command_access(
@@ -32,7 +35,7 @@ def command_access(
     pinned: Iterable[Path] = (),
     proposer: bool = False,
 ) -> Access:
-    """The project less its record, `.env` files and `sealed`, with `[sandbox]` applied.
+    """The project less its record, its keys and `sealed`, with `[sandbox]` applied.
 
     `readable` and `writable` may lie inside the record. `pinned` paths can be read and not written,
     unless they are hidden. The folder is searched on every call.
@@ -46,12 +49,13 @@ def command_access(
         except OSError as error:
             raise InputError(f"[sandbox] writable: cannot make {path}: {error.strerror}") from error
     secrets = [path.resolve() for path in sealed] + (hidden_paths(folder, sandbox) if proposer else [])
-    env_files = set(_env_files(folder, record))
+    # An evaluator may need a key file. A proposer does not, and would show it to its model.
+    key_files = set(_named_in(folder, record, KEY_FILE if proposer else ENV_FILE))
     # A repository's history holds a copy of whatever was committed.
-    histories = {parent / ".git" for path in (*secrets, *env_files) for parent in path.parents}
-    by_default = {path.resolve() for path in env_files | histories if os.path.exists(path)}  # noqa: PTH110
-    certificates = [Path(os.environ[name]) for name in _CERTIFICATES if os.environ.get(name)]
-    hidden = (record, *secrets, *sorted(by_default.difference(also_readable, also_writable)))
+    histories = {parent / ".git" for path in (*secrets, *key_files) for parent in path.parents}
+    by_default = {path.resolve() for path in key_files | histories if os.path.exists(path)}  # noqa: PTH110
+    certificates = _paths(Path.cwd(), filter(None, map(os.environ.get, _CERTIFICATES)))
+    hidden = (record, *secrets, *sorted(by_default.difference(also_readable, also_writable, certificates)))
     shown = [path for path in pinned if not any(map(path.resolve().is_relative_to, hidden))]
     return Access(
         readable=(folder, folder / "coevolve.toml", *also_readable, *certificates, *readable, *shown),
@@ -112,11 +116,11 @@ def _paths(folder: Path, entries: Iterable[str]) -> list[Path]:
     return [(folder / Path(entry).expanduser()).resolve() for entry in entries]
 
 
-def _env_files(folder: Path, record: Path) -> Iterator[Path]:
+def _named_in(folder: Path, record: Path, pattern: re.Pattern[str]) -> Iterator[Path]:
+    """Not among libraries, which are most of a project's files and need their own certificates."""
     for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if name != ".git" and Path(parent, name) != record]
-        for name in files:
-            lower = name.lower()
-            secret = lower.startswith((".env.", ".envrc")) or lower.endswith(".env")
-            if secret and not lower.endswith((".example", ".sample", ".template")):
+        inner = (Path(parent, name) for name in folders if name not in _NOT_SEARCHED)
+        folders[:] = [path.name for path in inner if path != record and not is_environment(path)]
+        for name in (*files, *(name for name in folders if name.startswith("."))):
+            if pattern.match(name) and not name.lower().endswith((".example", ".sample", ".template")):
                 yield Path(parent, name)

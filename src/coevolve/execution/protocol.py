@@ -1,9 +1,14 @@
 """How untrusted code is run: one command to its end, or one call of a warm worker."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
+
+from coevolve.text import one_line
+
+_DENIED = re.compile("read-only file system|permission denied", re.IGNORECASE)
 
 Handlers = Mapping[str, Callable[[Any], Any]]
 """What a worker may ask of the coordinator, by name: JSON in, JSON out. The JSON is untrusted.
@@ -49,8 +54,6 @@ class Command:
     outputs: Sequence[str] = ()
     """Variables that name files for the command to write."""
     stdin: bytes = b""
-    output_limit: int = 1_000_000
-    """Bytes of printed output to keep: the start and the end, with a mark between them."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,8 @@ class Finished:
     status: int
     """The exit status, or minus the signal."""
     output: str
-    """Standard output and standard error together."""
+    """Standard output and standard error together. Of a flood, only the start and the end are kept."""
     seconds: float
-    timed_out: bool = False
     stopped: str = ""
     """Which limit ended it (time, memory, processes), such as "timed out after 5 s"."""
     files: Mapping[str, bytes] = field(default_factory=dict)
@@ -72,6 +74,14 @@ class Finished:
         if self.stopped or self.status == 0:
             return self.stopped
         return f"exited with status {self.status}" if self.status > 0 else f"died of signal {-self.status}"
+
+    def explained(self, lines: int, limit: int, if_denied: str = "") -> str:
+        """`failure` with its last lines, and the cure where those show a file that it was denied."""
+        last = "\n".join(self.output.rstrip().splitlines()[-lines:])
+        if not (self.failure and last):
+            return self.failure
+        cure = f" (it runs in a sandbox: {if_denied}see `writable` and `readable` under [sandbox])"
+        return f"{self.failure}: {one_line(last, limit)}{cure if _DENIED.search(last) else ''}"
 
 
 @dataclass(frozen=True)

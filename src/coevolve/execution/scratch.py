@@ -13,7 +13,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from coevolve.errors import InputError
-from coevolve.execution.wire import MESSAGE_LIMIT
 
 _PREFIX = "coevolve-scratch-"
 
@@ -80,14 +79,4 @@ def remove(folder: Path) -> None:
         # Folders without permissions, or nested too deeply for Python. Neither tool follows links.
         for tool in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
             subprocess.run([*tool, str(folder)], stderr=subprocess.DEVNULL, check=False)
-    return None
-
-
-def read_plain_file(path: Path) -> bytes | None:
-    """None for a link, which could point at a hidden file, a pipe, which would hang, or a huge file."""
-    with suppress(OSError):
-        found = path.lstat()
-        if stat.S_ISREG(found.st_mode) and found.st_size <= MESSAGE_LIMIT:
-            with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-                return file.read(found.st_size)
     return None

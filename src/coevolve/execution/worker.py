@@ -12,13 +12,12 @@ from typing import Any, NamedTuple
 
 from coevolve.errors import CandidateError, InfrastructureError
 from coevolve.execution import installations, scratch
-from coevolve.execution.job import Job, Lost
+from coevolve.execution.job import WORKER_OUTPUT, Job, Lost
 from coevolve.execution.launcher import Launcher
 from coevolve.execution.protocol import Access, Handlers, Program, Refusal, Returned
 from coevolve.models.protocol import RequestRefused
 from coevolve.text import one_line
 
-_OUTPUT_LIMIT = 200_000
 _START_SECONDS = 120.0
 _SPARES = 2
 """Forks made ahead. Making one takes about as long as two quick calls."""
@@ -59,7 +58,6 @@ class Worker:
                 "HOME": str(home),
                 "TMPDIR": str(home),
             },
-            output_limit=_OUTPUT_LIMIT,
             listable=[package.parent for package in packages],
             worker=True,
         )
@@ -146,7 +144,7 @@ class Worker:
 
     def _fork(self) -> _Fork:
         space = Path(tempfile.mkdtemp(prefix="", dir=self._space))
-        return _Fork(Job(self._control, {"space": str(space)}, _OUTPUT_LIMIT), space)
+        return _Fork(Job(self._control, {"space": str(space)}, WORKER_OUTPUT), space)
 
     def _bury(self, job: Job) -> None:
         job.close()

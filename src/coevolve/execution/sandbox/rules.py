@@ -17,18 +17,8 @@ Rules = dict[str, int]
 
 # Not all of /usr, and not /opt: containers keep projects in /usr/src and /opt.
 _PARTS = (
-    "bin",
-    "sbin",
-    "lib",
-    "lib32",
-    "lib64",
-    "libexec",
-    "include",
-    "share",
-    "etc",
-    "ssl",
-    "opt",
-    "Cellar",
+    *("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include"),
+    *("share", "etc", "ssl", "opt", "Cellar"),
 )
 _SYSTEM = (
     *(f"{prefix}/{part}" for prefix in ("/usr", "/usr/local", "/opt/homebrew") for part in _PARTS),
@@ -36,6 +26,7 @@ _SYSTEM = (
     *("/usr/local/cuda", "/var/cache/fontconfig", "/dev/random", "/dev/urandom"),
     *("/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple"),
     *("/Library/Developer", "/Library/Frameworks", "/private/var/db/timezone", "/private/var/select"),
+    "/Applications/Xcode.app",  # where /usr/bin/python3 and git lead on a Mac that has it
 )
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full")
 SYSTEM_SECRETS = (
