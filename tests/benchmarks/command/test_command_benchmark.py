@@ -185,8 +185,24 @@ def test_a_caveat_names_the_modules_that_a_candidate_may_replace(opened, tmp_pat
     for name, text in {"evaluate.py": "import json, agent, grader", "agent.py": "", "grader.py": ""}.items():
         (tmp_path / name).write_text(text)
     command = ["python3", "evaluate.py"]
-    assert "uses agent.py, grader.py, of" in opened(command=command).caveats()[1]
-    assert "uses agent.py, of" in opened(command=command, files=["grader.py"]).caveats()[1]
+    assert "uses agent.py, grader.py, of" in opened(command=command).caveats()[-1]
+    assert "uses agent.py, of" in opened(command=command, files=["grader.py"]).caveats()[-1]
+    assert "does not mention $COEVOLVE_HARNESS" in opened(command=command).caveats()[0]
+    (tmp_path / "agent.py").write_text("os.environ['COEVOLVE_HARNESS']")
+    assert "does not mention" not in str(opened(command=command).caveats())
+
+
+def test_a_slip_in_a_command_is_named_before_any_trial(opened):
+    with pytest.raises(InputError, match=r'as a list: \["python3", "eval.py"\]'):
+        CommandBenchmark.Settings.parse("benchmark", {"tasks": "t", "command": "python3 eval.py"})
+    with pytest.raises(InputError, match=r'write \["sh", "-c", "cat a > b"\]'):
+        opened(command=["cat a > b"]).fingerprint()
+    with pytest.raises(InputError, match=r"score_command runs gone.py, but there is no"):
+        opened(command="true", score_command=["python3", "gone.py"]).fingerprint()
+
+
+def test_a_denied_write_points_to_the_sandbox(opened):
+    assert "`writable`" in trial(opened(command="echo > log")).crash
 
 
 def test_check(opened):

@@ -43,7 +43,10 @@ def scaffold(folder: Path, args: argparse.Namespace) -> Scaffold:
         del files[folder / "propose.py"]
     for path in files:
         if path.exists() or path.is_symlink():
-            raise InputError(f"{path} already exists; nothing was written")
+            raise InputError(
+                f"{path} already exists; nothing was written. This writes an example, so name a new folder. "
+                "For a script of your own, write coevolve.toml as in docs/your-agent.md"
+            )
     try:
         for path, text in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)

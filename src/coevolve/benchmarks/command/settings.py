@@ -1,12 +1,9 @@
 """The `[benchmark]` section for `kind = "command"`."""
 
-from typing import Annotated
-
 from pydantic import Field
 
+from coevolve.execution.settings import Argv
 from coevolve.settings import Settings
-
-Argv = Annotated[list[str], Field(min_length=1)]
 
 
 class CommandSettings(Settings):
