@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from coevolve.benchmarks import Outcome, Task
 from coevolve.errors import CandidateError, InfrastructureError, InputError
 from coevolve.execution import SandboxSettings
 from tests.support.proposing import make_proposer, make_round
@@ -68,7 +69,9 @@ def test_its_script_may_lie_outside_the_project_but_naming_opens_nothing_hidden(
 
 def test_a_wrong_set_up_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="no-such-program"):
-        make_proposer(tmp_path, "command", command=["no-such-program"]).propose(make_round(tmp_path))
+        make_proposer(tmp_path, "command", command=["no-such-program"])
+    with pytest.raises(InputError, match=r"runs gone\.py"):
+        make_proposer(tmp_path, "command", command=["python3", "gone.py"])
     with pytest.raises(InputError, match="NO_SUCH_VARIABLE"):
         make_proposer(tmp_path, "command", command=["true"], env=["NO_SUCH_VARIABLE"])
 
@@ -107,6 +110,14 @@ def test_a_draft_is_tried_from_inside_the_sandbox(tmp_path):
     assert effort.transcript.endswith("Mean score 1.00 on 2 training examples.\nthe whole trace")
 
 
+def test_drafts_and_proposer_share_what_the_cap_leaves(tmp_path):
+    def paid(folder, count):
+        return [(Task("t1", "train"), Outcome(1.0, cost=0.75))]
+
+    script = f"""{COPY}; "$COEVOLVE_TRY" "$COEVOLVE_OUT/new"; echo '{{"cost": 0.5}}' > "$COEVOLVE_COST"; sleep 60"""
+    assert "over its $0.25" in propose(tmp_path, script, {"try_draft": paid, "max_cost": 1.0}).failure
+
+
 def test_a_refused_draft_tells_the_proposer_why(tmp_path):
     def refuse(folder, count):
         raise CandidateError("the allowance is used up")
@@ -130,6 +141,8 @@ OVERSTEPS = {
     "git history": "cat .git/objects/pack",
     "record": "cat .coevolve/run.db",
     "dotenv": "cat .env",
+    "key file": "cat config/secrets.toml",
+    "key folder": "cat .aws/credentials",
     "hidden": "cat answers/1.txt",
     "home": "cat ../home/.ssh/id",
     "change evaluator": "echo x >> evaluate.py",

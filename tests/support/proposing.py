@@ -13,6 +13,8 @@ FILES = {
     "project/evaluate.py": "evaluator",
     "project/test.jsonl": "sealed",
     "project/.env": "KEY=1",
+    "project/config/secrets.toml": "key = 1",
+    "project/.aws/credentials": "key = 1",
     "project/.git/objects/pack": "sealed",
     "project/answers/1.txt": "answer",
     "project/.coevolve/run.db": "record",

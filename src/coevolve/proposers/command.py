@@ -1,27 +1,37 @@
 """A program of the user's own as the proposer."""
 
-import json
+import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from coevolve.benchmarks import Benchmark, Context
 from coevolve.candidates.files import read_file
-from coevolve.errors import CandidateError
+from coevolve.errors import CandidateError, InputError
 from coevolve.execution import Finished
-from coevolve.execution.arguments import scripts
+from coevolve.execution.arguments import require_script, scripts
 from coevolve.execution.project import command_files
+from coevolve.execution.settings import Argv
 from coevolve.proposers.process import ProcessProposer, ProcessSettings, Session, Workspace
 from coevolve.proposers.protocol import Effort, Round
 
 
 class CommandSettings(ProcessSettings):
-    command: list[str] = Field(min_length=1)
+    command: Argv
 
 
 class CommandProposer(ProcessProposer):
     Settings = CommandSettings
     settings: CommandSettings
+
+    def __init__(self, settings: Any, benchmark: Benchmark, context: Context) -> None:
+        super().__init__(settings, benchmark, context)
+        require_script("[proposer] command", settings.command, context.folder)
+        program = settings.command[0]
+        if not shutil.which(context.folder / program if "/" in program else program):
+            raise InputError(f"[proposer] command: cannot find the program {program}, or may not run it")
 
     def session(self, space: Workspace, round: Round) -> Session:
         argv, folder = self.settings.command, self.context.folder.resolve()
@@ -56,5 +66,5 @@ class _CommandSession(Session):
     def account(self, finished: Finished) -> tuple[str, str]:
         transcript, failure = super().account(finished)
         if self._unreadable and not failure:  # Taking it for zero would let spending pass the caps unseen.
-            failure = f"$COEVOLVE_COST must hold JSON such as {json.dumps({'cost': 0.25})}, in dollars"
+            failure = '$COEVOLVE_COST must hold JSON such as {"cost": 0.25}, in dollars'
         return transcript, failure

@@ -21,7 +21,10 @@ from tests.support.scripted_server import Raw, failure, scripted_server
 def test_it_is_stopped_at_its_budget_and_charged(tmp_path, kind):
     with scripted_server(shell_script(["echo one", "sleep 3", "sleep 20", "echo four"])) as server:
         export_key(kind, server)
-        if kind == "opencode":  # The other way in: its own login.
+        if kind == "opencode":  # The other way in: its own login, and a gateway in its settings.
+            os.environ["GATEWAY"] = os.environ.pop("ANTHROPIC_BASE_URL")
+            own = b'{// mine\n"provider": {"anthropic": {"options": {"baseURL": "{env:GATEWAY}"},}}}'
+            write({"opencode.jsonc": File(own)}, Path.home() / ".config/opencode")
             login = {"anthropic": {"type": "api", "key": os.environ.pop("ANTHROPIC_API_KEY")}}
             write({"auth.json": File(json.dumps(login).encode())}, Path.home() / ".local/share/opencode")
         proposer = make_proposer(tmp_path, kind, model=MODELS[kind])

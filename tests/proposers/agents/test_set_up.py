@@ -106,3 +106,24 @@ def test_an_unpriced_model_is_refused_before_any_trial(tmp_path, programs):
     )
     with pytest.raises(InputError, match="price of the proposer's model in-house"):
         coevolve.run(tmp_path, proposer=proposer)
+
+
+def test_claude_keeps_to_the_users_cloud(tmp_path, programs):
+    os.environ["CLAUDE_CODE_USE_MANTLE"] = "1"
+    assert make_proposer(tmp_path, "claude").env["CLAUDE_CODE_USE_MANTLE"] == "1"
+
+
+def test_opencode_keeps_to_the_users_gateway_and_takes_no_plug_in(tmp_path, programs):
+    (folder := tmp_path / "home/.config/opencode").mkdir(parents=True)
+    (folder / "key").write_text("gateway-key\n")
+    for name, options in {
+        "config.json": {"baseURL": "mine"},
+        "opencode.json": {"apiKey": "{file:key}"},
+    }.items():
+        (folder / name).write_text(json.dumps({"plugin": ["x"], "provider": {"groq": {"options": options}}}))
+    proposer = make_proposer(tmp_path, "opencode", model="groq/x")
+    assert proposer.provider == {"options": {"baseURL": "mine", "apiKey": "{env:COEVOLVE_PROPOSER_KEY}"}}
+    assert proposer.env["COEVOLVE_PROPOSER_KEY"] == "gateway-key"
+    (folder / "opencode.jsonc").write_text("{")
+    with pytest.raises(InputError, match=r"opencode\.jsonc"):
+        make_proposer(tmp_path, "opencode", model="groq/x")

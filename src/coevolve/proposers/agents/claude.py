@@ -14,7 +14,10 @@ from coevolve.proposers.process import Session, Workspace
 from coevolve.proposers.protocol import Round
 
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
-_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_CLOUDS = tuple(
+    f"CLAUDE_CODE_USE_{cloud}"
+    for cloud in ("BEDROCK", "MANTLE", "VERTEX", "FOUNDRY", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD")
+)
 _TOOLS = "Bash,Read,Edit,Write,Glob,Grep"
 
 
@@ -38,11 +41,10 @@ class Claude(Agent):
             self.env["ANTHROPIC_API_KEY"] = self.key
         if self.env.keys() & {*_KEYS, *_CLOUDS}:
             return
+        saved = (home("CLAUDE_CONFIG_DIR", "") / ".claude.json").resolve()
         if login := Login(folder / ".credentials.json", "claudeAiOauth"):
             self.login = login
-        elif key := read_object((home("CLAUDE_CONFIG_DIR", "") / ".claude.json").resolve()).get(
-            "primaryApiKey"
-        ):
+        elif key := read_object(saved).get("primaryApiKey"):
             self.env["ANTHROPIC_API_KEY"] = key
         else:
             raise InputError(
@@ -97,9 +99,8 @@ class _Session(AgentSession):
             yield _usage(call["model"], call, names)
 
     def check(self) -> None:
-        if (
-            self.own_budget is None
-        ):  # Else Claude Code keeps the cap, also for models newer than our price table.
+        # Else Claude Code keeps the cap, also for models newer than our price table.
+        if self.own_budget is None:
             super().check()
         # It would retry a refused key for minutes. The first retries may be the refresh of a login.
         for event in islice(read_events(self.log), 50):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from coevolve.benchmarks.scaffolding import toml_value
 from coevolve.errors import InputError
 from coevolve.proposers.agents.agent import Agent, AgentSession, home
 from coevolve.proposers.agents.login import Login
@@ -24,6 +25,7 @@ class Codex(Agent):
     def connect(self) -> None:
         folder = home("CODEX_HOME", ".codex")
         own = _read_config(folder / "config.toml")
+        own |= own.get("profiles", {}).get(own.get("profile"), {})  # How older versions choose a provider.
         self.config = {key: own[key] for key in _CARRIED if key in own}
         self.model = self.model or own.get("model")
         provider = own.get("model_providers", {}).get(own.get("model_provider"))
@@ -66,6 +68,7 @@ class _Session(AgentSession):
         config = agent.config | {
             "cli_auth_credentials_store": "file",
             "web_search": "disabled",
+            "analytics": {"enabled": False},  # On by default, and the user's opt-out stays behind.
             "allow_login_shell": False,  # A login shell would reset PATH.
             # No account's apps or plug-ins, and an outage is an error, not a wait without end.
             "features": {"apps": False, "plugins": False, "unbounded_connection_retries": False},
@@ -127,4 +130,4 @@ def _read_config(path: Path) -> dict[str, Any]:
 def _toml(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False)
+    return toml_value(value)

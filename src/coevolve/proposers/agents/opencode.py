@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from coevolve.errors import InputError
@@ -14,6 +17,7 @@ from coevolve.proposers.process import Session, Workspace
 from coevolve.proposers.protocol import Round
 
 _KEY = "COEVOLVE_PROPOSER_KEY"
+_REFERENCE = re.compile(r"\{(env|file):([^}]+)\}")
 
 
 class OpenCode(Agent):
@@ -25,13 +29,17 @@ class OpenCode(Agent):
             raise InputError(
                 '[proposer] kind = "opencode" needs model = "PROVIDER/MODEL"; see `opencode models`'
             )
-        self.provider: dict[str, Any] = {"options": {}}
         if self.host.base_url:
-            self.provider = {"npm": "@ai-sdk/openai-compatible", "models": {self.model: {}}}
+            self.provider: dict[str, Any] = {"npm": "@ai-sdk/openai-compatible", "models": {self.model: {}}}
             self.provider["options"] = {"baseURL": self.host.base_url}
             self.model = f"coevolve/{self.model}"
-        elif not self.key:
-            self._usual_way_in(self.model.partition("/")[0])
+        else:
+            name = self.model.partition("/")[0]
+            self.provider = _configured(name)
+            written = self.provider["options"].pop("apiKey", "")
+            self.key = self.key or written
+            if not self.key:
+                self._usual_way_in(name)
         if self.key:
             self.env[_KEY], self.provider["options"]["apiKey"] = self.key, f"{{env:{_KEY}}}"
 
@@ -45,7 +53,9 @@ class OpenCode(Agent):
         if provider == "google":
             names += ["GOOGLE_GENERATIVE_AI_API_KEY", *PROVIDERS["gemini"].key_variables]
         self.key = next(filter(None, map(os.environ.get, names)), "")
-        if not (self.key or self.settings.env or provider == "opencode"):
+        if not (
+            self.key or self.settings.env or provider == "opencode" or "baseURL" in self.provider["options"]
+        ):
             raise InputError(
                 f"OpenCode has no login for {provider}; run `opencode auth login`, or set {names[0]}"
             )
@@ -58,10 +68,12 @@ class _Session(AgentSession):
     def __init__(self, agent: OpenCode, space: Workspace, round: Round) -> None:
         super().__init__(agent, space, round)
         model = str(agent.model)
+        self.secrets.add(agent.provider["options"].get("headers", {}).values())
+        # What a sub-agent (`task`) spends is missing from the events.
+        denied = ("task", "question", "doom_loop", "webfetch", "websearch")
         config = {
             "provider": {model.partition("/")[0]: agent.provider},
-            # What a sub-agent (`task`) spends is missing from the events.
-            "permission": {"*": "allow", "task": "deny", "question": "deny", "doom_loop": "deny"},
+            "permission": {"*": "allow", **dict.fromkeys(denied, "deny")},
             "share": "disabled",
             **dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False),
         }
@@ -100,3 +112,29 @@ class _Session(AgentSession):
                 name, details = event["error"]["name"], event["error"].get("data", {})
                 status = f" (status {details['statusCode']})" if "statusCode" in details else ""
                 yield "error", f"{name}: {details.get('message', '')}{status}"
+
+
+def _configured(provider: str) -> dict[str, Any]:
+    """The user's own entry for a provider. Without it, a gateway's key and code would go to the provider."""
+    import json5
+
+    folder = home("XDG_CONFIG_HOME", ".config") / "opencode"
+    files = [folder / name for name in ("config.json", "opencode.json", "opencode.jsonc")]
+    merged: dict[str, Any] = {"options": {}}
+    for path in filter(Path.is_file, [*files, Path(os.environ.get("OPENCODE_CONFIG", ""))]):
+        try:
+            entry = json5.loads(path.read_text("utf-8-sig") or "{}").get("provider", {}).get(provider, {})
+            entry = json.loads(_REFERENCE.sub(partial(_looked_up, path.parent), json.dumps(entry)))
+            merged |= entry | {"options": merged["options"] | entry.get("options", {})}
+        except (OSError, ValueError, AttributeError, TypeError) as error:
+            raise InputError(f"cannot read OpenCode's {path}: {error}") from None
+    return merged
+
+
+def _looked_up(folder: Path, reference: re.Match[str]) -> str:
+    """Here, because the sandbox has neither the user's variables nor their files."""
+    kind, name = reference[1], json.loads(f'"{reference[2]}"')
+    value = (
+        os.environ.get(name, "") if kind == "env" else (folder / Path(name).expanduser()).read_text("utf-8")
+    )
+    return json.dumps(value.strip())[1:-1]

@@ -5,39 +5,35 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+from coevolve.benchmarks import Benchmark
+from coevolve.proposers.process.settings import ProcessSettings
+from coevolve.proposers.process.workspace import Workspace
 from coevolve.proposers.protocol import Round
 from coevolve.text import clip
 
 
 def write_brief(
-    round: Round,
-    *,
-    guide: str,
-    goals: Sequence[str],
-    constraints: Sequence[str],
-    project: Path,
-    work: Path,
-    try_command: Path | None,
-) -> str:
-    """`round` carries the limits of this attempt, and no `try_command` means no training examples."""
+    space: Workspace, round: Round, settings: ProcessSettings, benchmark: Benchmark, try_command: Path
+) -> None:
+    """`round` carries the limits of this attempt."""
+    several = f"{round.count} new candidates, each its own idea"
     text = Template(files(__package__).joinpath("brief.md").read_text("utf-8")).substitute(
         iteration=round.iteration,
-        wanted="one new candidate"
-        if round.count == 1
-        else f"{round.count} new candidates, each its own idea",
+        wanted="one new candidate" if round.count == 1 else several,
         history=round.history,
         out=round.out,
-        project=project,
-        work=work,
+        project=benchmark.context.folder,
+        work=space.work,
     )
     sections = {
-        "This benchmark": guide.strip(),
-        "Trying a draft": _drafts(try_command) if try_command else "",
-        "The user's goals": _bullets(goals),
-        "Constraints": _bullets([*constraints, *_constraints(round)]),
+        "This benchmark": benchmark.guide.strip(),
+        "Trying a draft": _drafts(try_command) if benchmark.tasks("train") else "",
+        "The user's goals": _bullets(settings.goals),
+        "Constraints": _bullets([*settings.constraints, *_constraints(round)]),
         "Your last attempt at this iteration gave nothing": clip(round.retry_reason, 2000),
     }
-    return text + "".join(f"\n## {title}\n\n{body}\n" for title, body in sections.items() if body)
+    text += "".join(f"\n## {title}\n\n{body}\n" for title, body in sections.items() if body)
+    space.brief.write_text(text, encoding="utf-8", errors="replace")
 
 
 def _bullets(lines: Sequence[str]) -> str:

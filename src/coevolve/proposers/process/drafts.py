@@ -5,7 +5,6 @@ content: given a path, the coordinator could be led by a link to read what the p
 """
 
 import argparse
-import base64
 import json
 import shlex
 import sys
@@ -16,8 +15,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from coevolve.benchmarks import Outcome, Task
-from coevolve.candidates import File, Files, snapshot, write
-from coevolve.candidates.files import read_file
+from coevolve.candidates import snapshot, write
+from coevolve.candidates.files import from_json, read_file, to_json
 from coevolve.candidates.snapshot import MAX_BYTES, MAX_FILES
 from coevolve.errors import CandidateError
 from coevolve.proposers.process.workspace import Workspace, replace_file
@@ -35,6 +34,8 @@ class DraftDesk:
         self._requests, self._answers = space.folder(_REQUESTS), space.root / _ANSWERS
         self._answers.mkdir()
         self._served: set[Path] = set()
+        self.cost = 0.0
+        """Dollars of the trials that it has run."""
         self.command = space.root / "coevolve-try"
         # The package is named by its place, because the sandbox has no PYTHONPATH and another home.
         start = (
@@ -51,7 +52,9 @@ class DraftDesk:
             return
         self._served.add(request)
         try:
-            answer = {"status": 0, "text": self._report(self._run(request))}
+            results = self._run(request)
+            self.cost += sum(outcome.cost for _, outcome in results)
+            answer = {"status": 0, "text": self._report(results)}
         except CandidateError as error:
             answer = {"status": 1, "text": f"The draft was not run: {error}"}
         replace_file(self._answers / request.name, json.dumps(answer))
@@ -61,7 +64,7 @@ class DraftDesk:
             try:
                 asked = json.loads(read_file(request, 2 * MAX_BYTES).data)
                 count = max(1, int(asked["count"]))
-                write(_decode(asked["files"]), Path(folder))
+                write(from_json(asked["files"][: MAX_FILES + 1]), Path(folder))  # one more, to be refused
             except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, OSError) as error:
                 raise CandidateError(f"the request cannot be read: {one_line(str(error))}") from None
             return self._try_draft(Path(folder), count)
@@ -80,14 +83,6 @@ class DraftDesk:
         return "\n".join([*lines, f"Mean score {mean:.2f} on {len(results)} training examples."])
 
 
-def _decode(sent: list[tuple[str, str, bool]]) -> Files:
-    if len(sent) > MAX_FILES or any(
-        Path(name).is_absolute() or ".." in Path(name).parts for name, *_ in sent
-    ):
-        raise ValueError("it names too many files, or one outside the draft")
-    return {name: File(base64.b64decode(data), bool(executable)) for name, data, executable in sent}
-
-
 def main(root: str) -> None:
     """The proposer's end."""
     parser = argparse.ArgumentParser(prog="coevolve-try", description="Run a draft on training examples.")
@@ -98,10 +93,9 @@ def main(root: str) -> None:
         files = snapshot(args.folder)
     except CandidateError as error:
         sys.exit(f"The draft was not run: {error}")
-    sent = [(name, base64.b64encode(file.data).decode(), file.executable) for name, file in files.items()]
     name = f"{time.time_ns()}-{uuid4().hex}.json"
     request, answer = Path(root, _REQUESTS, name), Path(root, _ANSWERS, name)
-    replace_file(request, json.dumps({"files": sent, "count": args.examples}))
+    replace_file(request, json.dumps({"files": to_json(files), "count": args.examples}))
     while not answer.exists():  # The proposer's time limit ends this, should no answer come.
         time.sleep(0.05)
     request.unlink()

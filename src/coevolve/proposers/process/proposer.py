@@ -2,14 +2,10 @@
 
 import threading
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
-
-from pydantic import Field
 
 from coevolve.benchmarks import Benchmark, Context
 from coevolve.errors import CoevolveError, InfrastructureError
@@ -18,53 +14,11 @@ from coevolve.execution.project import writable_among
 from coevolve.execution.scratch import remove
 from coevolve.proposers.process.brief import write_brief
 from coevolve.proposers.process.drafts import DraftDesk
-from coevolve.proposers.process.secrets import Secrets
+from coevolve.proposers.process.session import Session
+from coevolve.proposers.process.settings import ProcessSettings
 from coevolve.proposers.process.workspace import Workspace, temporary_workspace
 from coevolve.proposers.protocol import Effort, Proposer, Round
-from coevolve.settings import Settings
 from coevolve.text import clip, one_line
-
-
-class ProcessSettings(Settings):
-    env: list[str] = Field(default_factory=list)
-    """Names of the variables that it may see."""
-    timeout: float = Field(default=3600, gt=0)
-    """Seconds for one attempt."""
-    max_cost: float | None = Field(default=None, gt=0)
-    """Dollars for one attempt."""
-    expected_cost: float | None = Field(default=None, ge=0)
-    """The user's guess at one attempt, for the plan."""
-    goals: str | list[str] = Field(default_factory=list)
-    constraints: str | list[str] = Field(default_factory=list)
-
-
-class Session(ABC):
-    """One run of the program: how to start it, and how to read what it did."""
-
-    argv: Sequence[str]
-    readable: Sequence[Path] = ()
-    files: Sequence[Path] = ()
-    """The user's files that it is made of: readable wherever they lie, unless they are hidden."""
-    stdin = b""
-
-    def __init__(self, cwd: Path) -> None:
-        self.cwd = cwd
-        self.env: dict[str, str] = {}
-        self.secrets = Secrets()
-
-    @abstractmethod
-    def spent(self) -> Effort:
-        """Dollars and tokens so far. Called again and again while it runs, and once more at the end."""
-
-    def check(self) -> None:  # noqa: B027
-        """Raises InputError where what `spent` last read shows a wrong set-up."""
-
-    def account(self, finished: Finished) -> tuple[str, str]:
-        """Its transcript, and why it failed if it did."""
-        if not finished.failure:
-            return finished.output, ""
-        last_words = one_line("\n".join(finished.output.strip().splitlines()[-3:]), 100_000)
-        return finished.output, f"{finished.failure}: {last_words}" if last_words else finished.failure
 
 
 class ProcessProposer(Proposer):
@@ -85,6 +39,7 @@ class ProcessProposer(Proposer):
         """The brief is in place, and `round` carries the limits of this attempt."""
 
     def propose(self, round: Round) -> Effort:
+        room = round.max_cost
         round = replace(
             round,
             max_cost=_least(round.max_cost, self.settings.max_cost),
@@ -94,12 +49,12 @@ class ProcessProposer(Proposer):
             return Effort(failure="max_cost leaves it no money")
         with temporary_workspace() as space:
             desk = DraftDesk(space, round.try_draft)
-            space.brief.write_text(self._brief(space, round, desk), encoding="utf-8", errors="replace")
+            write_brief(space, round, self.settings, self.benchmark, desk.command)
             session = self.session(space, round)
             command = self._command(session, space, round, desk)
             session.secrets.add_variables(command.env)
             try:
-                finished = self._run(command, session, desk.serve, round.max_cost)
+                finished = self._run(command, session, desk, room)
                 effort = session.spent()
                 session.check()
                 transcript, failure = session.account(finished)
@@ -118,18 +73,6 @@ class ProcessProposer(Proposer):
         self._closed.set()
         if executor := self._executor:
             executor.close()
-
-    def _brief(self, space: Workspace, round: Round, desk: DraftDesk) -> str:
-        goals, constraints = self.settings.goals, self.settings.constraints
-        return write_brief(
-            round,
-            guide=self.benchmark.guide,
-            goals=[goals] if isinstance(goals, str) else goals,
-            constraints=[constraints] if isinstance(constraints, str) else constraints,
-            project=self.context.folder,
-            work=space.work,
-            try_command=desk.command if self.benchmark.tasks("train") else None,
-        )
 
     def _command(self, session: Session, space: Workspace, round: Round, desk: DraftDesk) -> Command:
         context = self.context
@@ -160,10 +103,11 @@ class ProcessProposer(Proposer):
             session.argv, round.max_seconds or 0.001, access, session.cwd, env, stdin=session.stdin
         )
 
-    def _run(
-        self, command: Command, session: Session, serve: Callable[[], None], cap: float | None
-    ) -> Finished:
-        """On an executor of its own: always on this machine, and free to be stopped without the trials."""
+    def _run(self, command: Command, session: Session, desk: DraftDesk, room: float | None) -> Finished:
+        """On an executor of its own: always on this machine, and free to be stopped without the trials.
+
+        `room` is what the run's cap leaves for the program and its drafts together.
+        """
         began = next_reading = time.monotonic()
         # On an error the executor closes first, which ends the thread that the pool then waits for.
         with ThreadPoolExecutor(1) as pool, LocalExecutor(self.context.sandbox) as executor:
@@ -175,13 +119,13 @@ class ProcessProposer(Proposer):
                 if (now := time.monotonic()) >= next_reading:
                     cost = session.spent().cost
                     session.check()
+                    cap = _least(self.settings.max_cost, None if room is None else max(room - desk.cost, 0))
                     if cap is not None and cost > cap:
                         reason = f"spent ${cost:.4g}, which is over its ${cap:.4g}"
                         return Finished(-9, "", now - began, stopped=reason)
-                    next_reading = now + max(
-                        0.25, 20 * (time.monotonic() - now)
-                    )  # A long log is read less often.
-                serve()
+                    # A long log is read less often.
+                    next_reading = now + max(0.25, 20 * (time.monotonic() - now))
+                desk.serve()
             return running.result()
 
 
