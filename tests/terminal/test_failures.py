@@ -117,6 +117,21 @@ def test_rewards(opened, attempt, tmp_path):
         giving(usual, '{"reward": 7}')
 
 
+def test_a_verifier_that_could_not_download_its_tools_gives_no_score(opened, attempt, tmp_path):
+    write_task(tmp_path / "tasks" / "one", verifier="cat said; echo 0 > /logs/verifier/reward.txt")
+    benchmark = opened()
+
+    def saying(text):
+        return attempt(benchmark, f"await sh('echo \"$V\" > said', env={{'V': {text!r}}})")
+
+    # What curl and uv print when their server answers 503.
+    curl, uv = "curl: (22) The requested URL returned error: 503\n", "error: Request failed after 3 retries\n"
+    for outage in (f"{curl}test.sh: line 9: uvx: command not found", uv):
+        with pytest.raises(InfrastructureError, match="could not download its tools"):
+            saying(outage)
+    assert saying(f"=== test session starts ===\n{curl}{uv}").score == 0
+
+
 def test_the_smoke_check_gives_its_reason(opened, tmp_path):
     benchmark = opened()
     for source, reason in {

@@ -1,6 +1,5 @@
 """The `terminal` benchmark."""
 
-import base64
 import hashlib
 import json
 import os
@@ -18,6 +17,7 @@ from coevolve.benchmarks.terminal.host import Host
 from coevolve.benchmarks.terminal.settings import TerminalSettings
 from coevolve.benchmarks.terminal.verdict import judge
 from coevolve.candidates import snapshot
+from coevolve.candidates.files import to_json
 from coevolve.errors import CandidateError, CoevolveError, InfrastructureError
 from coevolve.execution import Program, Returned
 from coevolve.text import clip, one_line
@@ -148,13 +148,10 @@ class Terminal(Benchmark):
         files = snapshot(harness.folder.resolve())
         if sum(len(file.data) for file in files.values()) > _LARGEST_CANDIDATE:
             return Returned(crash=f"a terminal agent's files may have {_LARGEST_CANDIDATE >> 20} MB")
-        packed = {
-            name: (base64.b64encode(file.data).decode(), file.executable) for name, file in files.items()
-        }
         window, reply = self.context.model().window, self._reply_tokens
         limits = {"max_input_tokens": window - reply if window else 1_000_000, "max_output_tokens": reply}
         program = Program(f"terminal {limits}", f"{_ADAPTERS}.worker:Worker", limits, hidden=self._private)
-        request = {"files": packed, "task": task, "setup_seconds": _SETUP_SECONDS}
+        request = {"files": to_json(files), "task": task, "setup_seconds": _SETUP_SECONDS}
         started = threading.Event()
         handlers = {**handlers, "started": lambda _: started.set()}
         returned = self.context.executor.call(program, request, handlers, timeout)
@@ -194,7 +191,7 @@ class Terminal(Benchmark):
             )
         if not all(task.isolated for split in ("val", "test") for task in self._split(split)):
             caveats.append(
-                "Verifiers ran in the agent's own container, where an agent could tamper with them. "
+                "Verifiers ran in the agent's own container, where not all tampering with them can be noticed. "
                 "Read the winner's code before you trust its score."
             )
         return caveats

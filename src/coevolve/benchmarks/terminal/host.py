@@ -17,6 +17,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from coevolve.errors import InfrastructureError, InputError
+from coevolve.execution.wire import encode
 from coevolve.text import one_line
 
 _TEARDOWN_SECONDS = 120
@@ -35,11 +36,11 @@ class Line:
     def __init__(self, connection: socket.socket, log: IO[bytes]) -> None:
         self._connection, self._reader, self._log = connection, connection.makefile("rb"), log
 
-    def ask(self, message: Mapping[str, Any]) -> dict[str, Any]:
+    def ask(self, message: dict[str, Any]) -> dict[str, Any]:
         received = b""
         # If the trial is over already, its result waits to be read.
         with contextlib.suppress(OSError):
-            self._connection.sendall(json.dumps(message).encode() + b"\n")
+            self._connection.sendall(encode(message))
         with contextlib.suppress(OSError):
             received = self._reader.readline()
         if not received.endswith(b"\n"):
@@ -80,7 +81,7 @@ class Host:
             with contextlib.closing(Line(ours, log)) as line:
                 yield line
 
-    def ask(self, message: Mapping[str, Any]) -> dict[str, Any]:
+    def ask(self, message: dict[str, Any]) -> dict[str, Any]:
         with self.line() as line:
             return line.ask(message)
 

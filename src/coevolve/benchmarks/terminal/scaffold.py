@@ -1,13 +1,12 @@
 """`coevolve init terminal`. Tasks stay where they are, since they may be large."""
 
 import argparse
-import json
 import os
 import tomllib
 from contextlib import closing
 from pathlib import Path
 
-from coevolve.benchmarks.scaffolding import Scaffold
+from coevolve.benchmarks.scaffolding import Scaffold, toml_value
 from coevolve.benchmarks.terminal import dataset
 from coevolve.benchmarks.terminal.host import HARBOR_MISSING, Host, harbor_installed
 from coevolve.benchmarks.terminal.settings import TERMINAL_BENCH_2_0, TERMINAL_BENCH_2_1
@@ -44,8 +43,8 @@ def scaffold(folder: Path, args: argparse.Namespace) -> Scaffold:
     section = f"""\
 [benchmark]
 kind = "terminal"
-data = {json.dumps(data, ensure_ascii=False)}
-environment = {json.dumps(args.environment or environment, ensure_ascii=False)}  # or daytona, modal, ...
+data = {toml_value(data)}
+environment = {toml_value(args.environment or environment)}  # or daytona, modal, ...
 # test_tasks = ["a*", "b*"]  # hold these out for the final test; also tasks and exclude
 # timeout = 900  # seconds for the agent, in place of each task's own limit
 """

@@ -1,12 +1,14 @@
 """From Harbor's result to a score, and whose fault a failure is."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from coevolve.benchmarks.protocol import Outcome
 from coevolve.benchmarks.terminal.handlers import Handlers
 from coevolve.benchmarks.terminal.settings import TerminalSettings
-from coevolve.errors import InfrastructureError, InputError
+from coevolve.candidates.files import read_file
+from coevolve.errors import CandidateError, InfrastructureError, InputError
 from coevolve.execution import Returned
 from coevolve.text import clip, one_line
 
@@ -18,6 +20,13 @@ _NO_VERDICT = {
     "VerifierOutputParseError",
 }
 _STALLED_SHARE = 0.1
+_LONGEST_OUTPUT = 100_000_000
+# Terminal-Bench's verifiers first download uv, which downloads Python and pytest. If that fails they write 0.
+_NO_TOOLS = re.compile(
+    r"^curl: \(\d+\) .*(?=(?:\n.*){0,20}\buvx?: command not found)"
+    r"|Request failed after \d+ retr.*",
+    re.MULTILINE,
+)
 
 
 def judge(handlers: Handlers, returned: Returned, ended: float, settings: TerminalSettings) -> Outcome:
@@ -26,6 +35,7 @@ def judge(handlers: Handlers, returned: Returned, ended: float, settings: Termin
     assert result is not None
     error, message = result["error"], one_line(result["message"], 300)
     took = 0.0 if handlers.began is None else ended - handlers.began
+    printed = _printed(Path(result["folder"], "verifier", "test-stdout.txt"))
     score, crash, timed_out = 0.0, "", took >= handlers.limit or error == "AgentTimeoutError"
     if error == "EnvironmentLost":
         raise InfrastructureError(f"the task's environment was lost: {message}")
@@ -42,6 +52,8 @@ def judge(handlers: Handlers, returned: Returned, ended: float, settings: Termin
         feedback = crash = message
     elif result["rewards"] is not None:  # a later error, in stopping the environment, changes nothing
         score = _score(result["rewards"], settings.reward)
+        if not score and "test session starts" not in printed and (outage := _NO_TOOLS.search(printed)):
+            raise InfrastructureError(f"the verifier could not download its tools: {one_line(outage[0])}")
         feedback = f"the verifier's reward is {score:g}"
     elif error in _NO_VERDICT:
         feedback = crash = f"the verifier gave no reward ({error})"
@@ -51,9 +63,8 @@ def judge(handlers: Handlers, returned: Returned, ended: float, settings: Termin
     split = {**trace.seconds, "waiting": max(took - sum(trace.seconds.values()), 0.0)}
     if returned.output.strip():
         trace.note("the agent printed", clip(returned.output, 20_000))
-    printed = Path(result["folder"], "verifier", "test-stdout.txt")
-    if settings.show_verifier_output and printed.is_file() and not printed.is_symlink():
-        trace.note("the verifier printed", clip(printed.read_text(errors="replace"), 20_000))
+    if settings.show_verifier_output and printed:
+        trace.note("the verifier printed", clip(printed, 20_000))
     trace.note(f"time: {', '.join(f'{name} {seconds:.1f} s' for name, seconds in split.items())}")
     trace.note(f"result: {feedback}")
     metrics = {
@@ -66,6 +77,13 @@ def judge(handlers: Handlers, returned: Returned, ended: float, settings: Termin
         **{f"{name}_seconds": seconds for name, seconds in split.items()},
     }
     return Outcome(score, crash, feedback=feedback, trace=trace.text(), cost=trace.cost, metrics=metrics)
+
+
+def _printed(path: Path) -> str:
+    try:
+        return read_file(path, _LONGEST_OUTPUT).data.decode(errors="replace")
+    except CandidateError:  # none, or a link that the agent left
+        return ""
 
 
 def _score(rewards: dict[str, Any], name: str) -> float:

@@ -3,7 +3,6 @@ and the keys, so this one holds no candidate code: it only runs the commands tha
 
 import asyncio
 import contextlib
-import json
 import time
 from importlib import import_module
 from typing import Any
@@ -15,6 +14,7 @@ from harbor.models.agent.context import AgentContext
 from harbor.models.trial.paths import EnvironmentPaths
 
 from coevolve.benchmarks.terminal.adapters.bubblewrap import Bubblewrap
+from coevolve.execution.wire import encode
 from coevolve.text import clip
 
 _OUTPUT_CHARACTERS = 2_000_000
@@ -42,7 +42,7 @@ class Channel:
         return await self.inbox.get()
 
     def send(self, message: dict[str, Any]) -> None:
-        self._writer.write(json.dumps(message).encode() + b"\n")
+        self._writer.write(encode(message))
 
 
 class Relay(BaseAgent):

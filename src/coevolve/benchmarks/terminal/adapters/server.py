@@ -11,6 +11,7 @@ from harbor.models.trial.config import TrialConfig
 from harbor.trial.trial import Trial
 
 from coevolve.benchmarks.terminal.adapters import catalog
+from coevolve.benchmarks.terminal.adapters.control import add_control
 from coevolve.benchmarks.terminal.adapters.relay import Channel, Relay
 from coevolve.errors import CoevolveError, InputError
 
@@ -25,6 +26,7 @@ async def run_trial(config: dict[str, Any], channel: Channel) -> dict[str, Any]:
         raise InputError(f"Harbor cannot run {config['task']['path']}: {error}") from error
     assert isinstance(trial.agent, Relay)
     trial.agent.channel = channel
+    add_control(trial)
     result = await trial.run()
     failure = result.exception_info
     return {

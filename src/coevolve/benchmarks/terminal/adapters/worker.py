@@ -1,7 +1,6 @@
 """The program of the sandboxed worker. It imports Harbor once, and loads a candidate in each call's fork."""
 
 import asyncio
-import base64
 import faulthandler
 import sys
 from importlib import import_module
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coevolve.benchmarks.terminal.adapters import quieten
+from coevolve.candidates.files import from_json, write
 from coevolve.execution import Link
 
 if TYPE_CHECKING:
@@ -29,12 +29,8 @@ class Worker:
     def __call__(self, request: dict[str, Any]) -> None:
         self._link.call("started", None)
         _end_after(request["setup_seconds"])
-        for name, (data, executable) in request["files"].items():
-            path = Path("candidate", name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(0o755 if executable else 0o644)  # the sandbox ignores a later chmod
-            path.write_bytes(base64.b64decode(data))
-        sys.path.insert(0, str(Path("candidate").resolve()))
+        write(from_json(request["files"]), folder := Path("candidate").resolve())
+        sys.path.insert(0, str(folder))
         agent = _construct(request["task"] or {})
         if request["task"] is not None:
             # Not asyncio.run, which would wait for a command or a reply that the agent has given up on.
