@@ -36,9 +36,9 @@ def test_status_and_show(searched, capsys):
     shown = capsys.readouterr().out
     assert "Winner: c2" in shown
     assert shown.index("\nc2 ") < shown.index("\nc1 ") < shown.index("\na ")
-    assert main(["show", folder, "c2"]) == 0
+    assert main(["show", folder]) == 0
     shown = capsys.readouterr().out
-    assert all(part in shown for part in ("Hypothesis: try 0.9", "-0.45", "+0.9", "trying v10"))
+    assert all(part in shown for part in ("Hypothesis: try 0.9", "Against c1", "-0.45", "+0.9", "trying v10"))
     assert main(["show", folder, "c22"]) == 2
     assert "did you mean 'c2'" in capsys.readouterr().err
 
@@ -54,10 +54,13 @@ def test_export_writes_any_candidate_and_overwrites_nothing(searched, tmp_path):
 def test_a_patch_applies_to_the_repository_that_holds_the_baseline(tmp_path):
     toy = Toy(tmp_path, [{"c1": 0.5}, {"c2": 0.9}], tests=0)
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    (tmp_path / "harnesses/b/.gitignore").write_text(".env")
+    (tmp_path / "harnesses/b/notes").write_text("which no candidate has")
     assert main(["run", str(tmp_path)]) == 0
-    subprocess.run(
-        ["git", "apply"], input=toy.cli("export", "--patch").stdout, text=True, cwd=tmp_path, check=True
-    )
+    exported = toy.cli("export", "--patch")
+    subprocess.run(["git", "apply"], input=exported.stdout, text=True, cwd=tmp_path, check=True)
+    assert exported.stderr.endswith("DELETES what c2 was scored without: harnesses/b/notes\n")
+    assert sorted(path.name for path in (tmp_path / "harnesses/b").iterdir()) == [".gitignore", "skill"]
     assert (tmp_path / "harnesses/b/skill").read_text() == "0.9"
 
 
@@ -73,6 +76,13 @@ def test_a_patch_applies_to_the_repository_that_holds_the_baseline(tmp_path):
         ("coevolve.toml", "tasks.jsonl", "absent.jsonl", "absent.jsonl"),
         ("coevolve.toml", "harnesses/a", "harnesses/z", "harnesses/z is not a folder"),
         ("coevolve.toml", "workers = 2", "max_trials = 10", "over max_trials"),
+        ("coevolve.toml", '["harnesses/a", "harnesses/b"]', '"a"', 'write baselines = ["a"]'),
+        (
+            "coevolve.toml",
+            'kind = "command"',
+            'kind = "json:loads"',
+            "subclass of coevolve.benchmarks.Benchmark",
+        ),
         ("tasks.jsonl", '"v2"', '"v1"', "v1"),
     ],
 )
@@ -95,21 +105,33 @@ def test_a_configuration_as_windows_saves_it_reads_the_same(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["trials"] == {"baseline": 20, "search": 30, "test": 18}
 
 
-def test_on_a_terminal_progress_moves_and_a_candidate_cannot_send_it_codes(tmp_path):
-    toy = Toy(tmp_path, [{"c": "\x1b]0;title\x07[bold]"}], tasks=3, tests=0)
+def run_on_a_terminal(toy):
+    """All that it shows. Any question gets a yes."""
     ours, theirs = pty.openpty()
     running = subprocess.Popen(
-        toy.argv("run"), stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"}
+        toy.argv("run"), stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"}
     )
     os.close(theirs)
     screen = b""
-    with os.fdopen(ours, "rb", buffering=0) as terminal, pytest.raises(OSError, match="Input/output"):
+    with os.fdopen(ours, "r+b", buffering=0) as terminal, pytest.raises(OSError, match="Input/output"):
         while chunk := terminal.read(4096):
             screen += chunk
+            if screen.endswith(b"[y/N] "):
+                terminal.write(b"y\n")
     assert running.wait() == 0
+    return screen
+
+
+def test_on_a_terminal_progress_moves_and_a_candidate_cannot_send_it_codes(tmp_path):
+    screen = run_on_a_terminal(Toy(tmp_path, [{"c": "\x1b]0;title\x07[bold]"}], tasks=3, tests=0))
     assert b"\x1b[2K" in screen
     assert rb"\x1b]0;title\x07[bold]" in screen
     assert b"\x1b]0;" not in screen
+
+
+def test_on_a_terminal_dear_trials_are_asked_about_once_and_a_yes_goes_on(tmp_path):
+    toy = Toy(tmp_path, [{"c": 0.9}], tasks=3, tests=0, cost=5.0)
+    assert (run_on_a_terminal(toy).count(b"[y/N]"), len(toy.log())) == (1, 9)
 
 
 def test_init_command_writes_a_search_that_runs_as_it_is(tmp_path, capsys):

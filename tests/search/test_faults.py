@@ -6,6 +6,7 @@ import pytest
 
 import coevolve
 from coevolve.benchmarks import Benchmark, Outcome, Task
+from coevolve.search.setup.archive import set_aside
 from coevolve.store import Reader
 from tests.support.toy import Toy
 
@@ -74,7 +75,7 @@ def test_a_trial_that_keeps_faulting_stays_missing_until_it_is_retried(tmp_path)
 def test_retry_failed_runs_only_the_crashes_again(tmp_path):
     toy = Toy(tmp_path, [{"c": 0.9}], tests=0)
     toy.switch("crash-task", 1)
-    assert coevolve.run(toy.folder).best.mean == pytest.approx(0.8)
+    assert coevolve.run(toy.folder, search={"workers": 1}).best.mean == pytest.approx(0.8)
     toy.switch("crash-task", None)
     assert coevolve.run(toy.folder, retry_failed=True).best.mean == pytest.approx(0.9)
     assert {task for (_, task), count in toy.calls().items() if count > 1} == {"v1"}
@@ -120,7 +121,7 @@ def test_nonsense_from_any_benchmark_is_a_crash(tmp_path):
         ("tasks.jsonl", "0.05", "0.06", "the tasks"),
         ("test.jsonl", '"t1"', '"t0"', "the test tasks"),
         ("evaluate.py", "trying", "attempting", "evaluator"),
-        ("harnesses/a/skill", "0.1", "0.11", "the baselines"),
+        ("harnesses/a/skill", "0.1", "0.11", r"the baselines \(skill\)"),
         ("coevolve.toml", '"full"', '"fixed"', "selection"),
     ],
 )
@@ -136,6 +137,8 @@ def test_changed_conditions_are_refused_and_a_restart_keeps_the_old_run(tmp_path
         assert len(toy.log()) == 72
         with Reader(toy.folder / ".coevolve/earlier/1/run.db") as earlier:
             assert len(earlier.visible()) == 30
+        (toy.folder / ".coevolve/earlier/1").rename(toy.folder / ".coevolve/earlier/2")  # as if 1 was deleted
+        assert set_aside(toy.folder).name == "3"
 
 
 def test_a_moved_folder_goes_on(tmp_path):

@@ -1,5 +1,8 @@
-"""Outages at awkward moments, on a benchmark that runs in this process and fails when it is told to."""
+"""Outages and other surprises, on a benchmark that runs in this process and fails when it is told to."""
 
+import itertools
+import threading
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +11,9 @@ import coevolve
 from coevolve.benchmarks import Benchmark, Outcome, Task
 from coevolve.errors import InfrastructureError
 from coevolve.proposers import Effort, Proposer
+from coevolve.search.commands.running import plan
 from coevolve.search.setup.archive import set_aside
+from coevolve.search.setup.config import load_config
 from coevolve.search.summary import verdict
 from tests.support.toy import Toy
 
@@ -26,9 +31,9 @@ class Flaky(Benchmark):
             if failure == "fault":
                 raise InfrastructureError("503")
             return Outcome(0, "down")
-        skill = float((harness.folder / "skill").read_text())
+        skill = WORLD.skill((harness.folder / "skill").read_text())
         return Outcome(
-            float(skill > task.data["d"]),
+            WORLD.scale * float(skill > task.data["d"]),
             cost=WORLD.cost,
             metrics={"context": WORLD.context(harness.name, task)},
         )
@@ -45,9 +50,20 @@ class Paid(Free):
     expected_cost = 5.0
 
 
+class Spent(Free):
+    def propose(self, round):
+        return Effort(failure="no more", exhausted=True) if round.iteration > 1 else super().propose(round)
+
+
+class Broken(Proposer):
+    def propose(self, round):
+        return Effort(failure="a typo")
+
+
 @pytest.fixture
 def toy(tmp_path):
     WORLD.__dict__.update(calls=0, cost=0, test_shift=0, fails=lambda *_: None, context=lambda *_: 0)
+    WORLD.__dict__.update(skill=float, scale=1)
     toy = Toy(tmp_path, search={"iterations": 2, "workers": 1, "retries": 0})
     toy.config |= {"benchmark": {"kind": f"{__name__}:Flaky"}, "proposer": {"kind": f"{__name__}:Free"}}
     toy.configure()
@@ -58,7 +74,7 @@ def mend():
     WORLD.fails = lambda *_: None
 
 
-@pytest.mark.parametrize("first", range(31, 69, 3))
+@pytest.mark.parametrize("first", [*range(31, 69, 6), 69, 70])
 def test_whenever_an_outage_begins_the_mended_search_ends_as_a_sound_one(toy, first):
     WORLD.fails = lambda *_: WORLD.calls >= first
     with pytest.raises(coevolve.CoevolveError, match="set-up seems broken"):
@@ -67,6 +83,42 @@ def test_whenever_an_outage_begins_the_mended_search_ends_as_a_sound_one(toy, fi
     result = coevolve.run(toy.folder)
     assert (result.best.candidate, result.best.mean, result.test.best) == ("c2", pytest.approx(0.9), 0.9)
     assert (result.trials["search"], result.trials["test"], result.test.crashes) == (20, 30, {})
+
+
+def test_a_slow_trial_that_began_before_an_outage_does_not_clear_its_crashes(toy):
+    calls, crashed = itertools.count(1), threading.Event()
+
+    def fails(*_):
+        call = next(calls)
+        if call == 29:
+            assert crashed.wait(60)
+            time.sleep(0.3)  # for the crash to be recorded first
+        elif call > 29:
+            crashed.set()
+        return call > 29
+
+    WORLD.fails = fails
+    with pytest.raises(coevolve.CoevolveError, match="set-up seems broken"):
+        coevolve.run(toy.folder, test=False, search={"iterations": 1, "workers": 2})
+    assert not [outcome for outcome in toy.outcomes() if outcome.crash]
+
+
+def test_a_task_that_always_crashes_costs_no_check_and_is_named(toy):
+    WORLD.fails = lambda _, task: (task.split, task.id) == ("val", "9")
+    result = coevolve.run(toy.folder)
+    assert "probe" not in result.trials
+    assert "most often because: down" in result.caveats[-1]
+
+
+def test_an_outage_during_an_evaluation_leaves_the_search_as_it_was(toy):
+    toy.configure(selection={"policy": "fixed"})
+    WORLD.fails = lambda name, task: name == "c2" and task.split == "val"
+    before = coevolve.run(toy.folder)
+    WORLD.fails = lambda *_: True
+    with pytest.raises(coevolve.CoevolveError, match="set-up seems broken"):
+        coevolve.evaluate(toy.folder, "c1")
+    calls, after = WORLD.calls, coevolve.run(toy.folder)
+    assert (after.trials, after.other_trials, WORLD.calls) == (before.trials, 0, calls)
 
 
 def test_an_outage_that_covers_one_newcomer_is_noticed(toy):
@@ -109,6 +161,70 @@ def test_a_free_past_does_not_make_a_paid_proposer_free(toy):
     coevolve.run(toy.folder, search={"iterations": 1})
     with pytest.raises(coevolve.InputError, match=r"no max_cost.*\$5.00 for the proposer"):
         coevolve.run(toy.folder, proposer={"kind": f"{__name__}:Paid"})
+
+
+@pytest.mark.parametrize(
+    "start", [coevolve.run, lambda folder, **yes: coevolve.evaluate(folder, "harnesses/a", **yes)]
+)
+def test_trials_that_turn_out_dear_are_asked_about_at_once_and_kept(toy, start):
+    WORLD.cost = 3.0
+    with pytest.raises(coevolve.InputError, match=r"no max_cost.*about \$\d\d.*spent so far"):
+        start(toy.folder)
+    assert len(toy.outcomes()) == WORLD.calls <= 2
+    assert start(toy.folder, yes=True).cost == 3 * WORLD.calls == 3 * len(toy.outcomes())
+
+
+def test_trials_that_grow_dear_later_are_asked_about_before_much_is_spent(toy):
+    WORLD.fails = lambda name, _: WORLD.__dict__.update(cost=4.0 * name.startswith("c"))
+    with pytest.raises(coevolve.InputError, match="no max_cost"):
+        coevolve.run(toy.folder)
+    assert 0 < sum(outcome.cost for outcome in toy.outcomes()) <= 20
+
+
+def test_an_exhausted_proposer_ends_the_search_cleanly_and_another_reopens_it(toy):
+    spent = {"proposer": {"kind": f"{__name__}:Spent"}, "search": {"iterations": 9}}
+    result = coevolve.run(toy.folder, **spent)
+    assert (result.stopped, result.iterations, result.test.best, result.caveats) == ("exhausted", 1, 0.5, [])
+    assert coevolve.run(toy.folder, **spent).trials == result.trials
+    assert coevolve.run(toy.folder, search={"iterations": 2}).best.candidate == "c2"
+
+
+def test_a_proposer_that_never_worked_costs_neither_the_iterations_nor_the_test(toy):
+    result = coevolve.run(toy.folder, proposer={"kind": f"{__name__}:Broken"})
+    assert "never gave a candidate" in verdict.headline(result)
+    assert (result.trials["test"], "because: a typo" in result.caveats[0]) == (0, True)
+    result = coevolve.run(toy.folder)
+    assert (result.best.candidate, result.iterations, result.test.looks) == ("c2", 2, 1)
+
+
+def test_more_iterations_than_the_file_has_stay_the_goal_until_it_is_changed(toy):
+    toy.configure(search={"iterations": 1})
+    WORLD.fails = lambda *_: WORLD.calls > 22
+    with pytest.raises(coevolve.CoevolveError):
+        coevolve.run(toy.folder, search={"iterations": 3})
+    mend()
+    assert coevolve.run(toy.folder, search={"max_trials": 80}).iterations == 2
+    toy.configure(search={"iterations": 2})
+    assert coevolve.run(toy.folder).iterations == 2
+    assert not any(plan(load_config(toy.folder, {"search": {"iterations": 1}})).trials.values())
+
+
+def test_harnesses_that_all_score_alike_are_pointed_out_early(toy):
+    class Listener(coevolve.Watcher):
+        def happened(self, event):
+            if "exactly like" in event:
+                heard.append(WORLD.calls)
+
+    heard, WORLD.skill = [], lambda _: 0.5
+    assert "exactly like" in coevolve.run(toy.folder, watcher=Listener()).caveats[0]
+    assert heard == [20]
+
+
+def test_scores_on_another_scale_stop_the_run_and_none_is_kept(toy):
+    WORLD.scale = 100
+    with pytest.raises(coevolve.InputError, match=r"100.0 is not a number from 0 to 1"):
+        coevolve.run(toy.folder)
+    assert not toy.outcomes()
 
 
 def test_a_price_that_an_evaluation_measured_is_asked_about_and_owned_up_to(toy):

@@ -19,11 +19,15 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from coevolve.errors import InputError
     from coevolve.search.commands.exporting import export, patch
+    from coevolve.store import Reader
     from coevolve.text import one_line, printable
 
+    if not args.patch and args.out is None:
+        raise InputError("name the folder to export to, or pass --patch")
+    with Reader.of(args.folder) as stored:
+        if not args.candidate and not stored.fact("finished"):
+            note("The search has not finished, so this is only its leader so far.")
     if not args.patch:
-        if args.out is None:
-            raise InputError("name the folder to export to, or pass --patch")
         note(f"Exported {export(args.folder, args.out, args.candidate)} to {args.out}.")
         return
     if args.out and args.out.exists():

@@ -56,7 +56,7 @@ def main(argv: list[str] | None = None) -> int:
     except (CoevolveError, OSError) as error:
         return _fail(str(error), 2 if isinstance(error, InputError) else 1)
     except KeyboardInterrupt:
-        return _fail("interrupted; what was recorded is kept", 1)
+        return _fail("interrupted; what was recorded is kept, and the same command goes on from there", 1)
     return 0
 
 

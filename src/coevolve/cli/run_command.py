@@ -1,8 +1,13 @@
 import argparse
+import shlex
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from coevolve.cli.display import confirm, emit, note, say
+
+if TYPE_CHECKING:
+    from coevolve.search.spending.plan import Plan
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,24 +33,30 @@ def run(args: argparse.Namespace) -> None:
     from coevolve.search.spending.plan import agree
     from coevolve.search.summary import verdict
 
-    config = load_config(
-        args.folder, {} if args.iterations is None else {"search": {"iterations": args.iterations}}
-    )
+    if args.dry_run and (args.restart or args.retry_failed):
+        raise InputError("--dry-run plans a plain run; it does not go with --restart or --retry-failed")
+    overrides = {} if args.iterations is None else {"search": {"iterations": args.iterations}}
+    config = (load_config if args.restart else running.configure)(args.folder, overrides)
     if args.dry_run:
-        if args.restart or args.retry_failed:
-            raise InputError("--dry-run plans a plain run; it does not go with --restart or --retry-failed")
-        plan = running.plan(config, not args.no_test)
-        if args.json:
-            return emit(asdict(plan))
-        say(plan.describe())
-        unknown = {"trial_cost": plan.cost, "trial_seconds": plan.hours}
-        if keys := " and ".join(key for key, figure in unknown.items() if figure is None):
-            say(f"For a fuller estimate, guess {keys} under [search], or evaluate a baseline.")
-        return None
+        return _show_plan(running.plan(config, not args.no_test), args.json)
     if args.restart and (archive := set_aside(config.folder)):
         note(f"The earlier run is kept in {archive}.")
     with Project(config) as project, watching() as watcher:
         result = running.run_project(
             project, not args.no_test, args.retry_failed, watcher, agree if args.yes else confirm
         )
-    return emit(result.to_json()) if args.json else say("\n".join(verdict.sentences(result)))
+    if args.json:
+        return emit(result.to_json())
+    say("\n".join(verdict.sentences(result)))
+    folder = shlex.quote(str(args.folder))
+    return note(f"Next: coevolve report {folder}; coevolve export {folder} OUT")
+
+
+def _show_plan(plan: "Plan", as_json: bool) -> None:
+    if as_json:
+        emit(asdict(plan))
+        return
+    say(plan.describe())
+    unknown = {"trial_cost": plan.cost, "trial_seconds": plan.hours}
+    if keys := " and ".join(key for key, figure in unknown.items() if figure is None):
+        say(f"For a fuller estimate, guess {keys} under [search], or evaluate a baseline.")

@@ -9,7 +9,9 @@ TRACES = 2
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", type=Path)
-    parser.add_argument("candidate", metavar="CANDIDATE")
+    parser.add_argument(
+        "candidate", metavar="CANDIDATE", nargs="?", help="a name or its start; default: the leader"
+    )
     parser.add_argument("--task", metavar="ID", help="show only the whole trace of this task")
     parser.add_argument("--traces", action="store_true", help="show every trace whole")
     parser.add_argument("--json", action="store_true")
@@ -26,7 +28,10 @@ def run(args: argparse.Namespace) -> None:
         rejections = [rejection for rejection in stored.rejections() if rejection.name == args.candidate]
         if rejections and all(c.name != args.candidate for c in stored.candidates(guests=True)):
             raise InputError(f"{args.candidate} was rejected: {rejections[-1].reason}")
-        candidate, tasks = stored.candidate(args.candidate), {task.id: task for task in stored.tasks()}
+        leaderboard = stored.leaderboard()
+        if not (name := args.candidate or next((line.candidate for line in leaderboard), "")):
+            raise InputError("the search has no leader yet; name a candidate")
+        candidate, tasks = stored.find(name), {task.id: task for task in stored.tasks()}
         outcomes = [
             o for o in stored.scored("val") if o.candidate == candidate.name and args.task in (None, o.task)
         ]
@@ -38,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
             trace_text(stored, outcome, tasks[outcome.task].input, tasks[outcome.task].expected)
             for outcome in (outcomes if whole else outcomes[:TRACES])
         ]
-        line = next((line for line in stored.leaderboard() if line.candidate == candidate.name), None)
+        line = next((line for line in leaderboard if line.candidate == candidate.name), None)
         diff, before = change(stored, candidate), origin(stored, candidate)
     if args.json:
         details = {"diff": diff, "outcomes": [outcome._asdict() for outcome in outcomes], "traces": traces}

@@ -1,4 +1,5 @@
 import argparse
+import shlex
 from pathlib import Path
 
 from coevolve.cli.display import emit, say, table
@@ -31,7 +32,8 @@ def run(args: argparse.Namespace) -> None:
         )
         return
     if result.stopped is None:
-        say(f"Not finished; last seen at: {stage}. If it is not running, `coevolve run` resumes it.")
+        resume = f"coevolve run {shlex.quote(str(args.folder))}"
+        say(f"Not finished; last seen at: {stage}. If it is not running, resume it with: {resume}")
     say("\n".join(verdict.sentences(result)) + "\n")
     shown = [metric for metric in SECOND_OBJECTIVES if any(line.metrics.get(metric) for line in leaderboard)]
     rows = []

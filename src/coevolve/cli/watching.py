@@ -36,7 +36,7 @@ def watching() -> Iterator[Watcher]:
 
 class Lines(Watcher):
     def __init__(self) -> None:
-        self._stage, self._due = "", 0.0
+        self._stage, self._line, self._due = "", "", 0.0
 
     def planned(self, plan: Plan) -> None:
         if any(plan.trials.values()):
@@ -48,7 +48,9 @@ class Lines(Watcher):
     def progressed(self, progress: Progress) -> None:
         if progress.stage != self._stage or time.monotonic() >= self._due:
             self._stage, self._due = progress.stage, time.monotonic() + PLAIN_PAUSE
-            note(" | ".join(_parts(progress)))
+            if (line := " | ".join(_parts(progress))) != self._line:
+                note(line)
+            self._line = line
 
 
 class Moving(Lines):

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from coevolve.search.dispatch.health import check_scale
 from coevolve.search.dispatch.runner import Runner
 from coevolve.search.dispatch.sweep import Sweep, record_looks
 from coevolve.search.proposals.admission import Admission
@@ -57,6 +58,8 @@ class Search:
         with runner.draining(self.standings):
             state.check_start_fits()  # again, now that the price of a trial is measured
         runner.drive(self.standings)
+        if not state.trials.iteration:
+            check_scale(state.project.store)
         state.budget.reserve = self.forecast.test
 
     def _propose(self, number: int) -> list[Candidate]:
@@ -64,6 +67,7 @@ class Search:
         state, forecast = self.state, self.forecast
         state.trials.iteration = number
         self.reporter.stage(f"iteration {number}")
+        self.reporter.warn(number)
         room = state.budget.room(keep=forecast.newcomers() + forecast.owed() + forecast.test())
         proposal = self.runner.aside(partial(self.proposing.iteration, number, forecast.attempt, room))
         self.runner.drive_until(self.standings, proposal.done)  # the leaders race on while it thinks

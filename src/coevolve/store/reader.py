@@ -90,6 +90,13 @@ class Reader:
             raise InputError(f"there is no candidate {name!r}{hint(name, known)}")
         return found[0]
 
+    def find(self, start: str) -> Candidate:
+        """By its name, or by a start that no other name has."""
+        fitting = [
+            candidate for candidate in self.candidates(guests=True) if candidate.name.startswith(start)
+        ]
+        return fitting[0] if len(fitting) == 1 else self.candidate(start)
+
     def files(self, candidate: str) -> Files:
         query = "SELECT path, data, executable FROM files JOIN blobs ON blob = hash WHERE candidate = ?"
         return {path: File(data, bool(executable)) for path, data, executable in self._rows(query, candidate)}
@@ -136,6 +143,19 @@ class Reader:
     def faults(self) -> int:
         """Attempts at a trial that gave no outcome through no fault of the candidate's."""
         return int(self._rows("SELECT count(*) FROM charges WHERE trials AND failure != ''")[0][0])
+
+    def commonest_crash(self) -> str:
+        """Of the search and its test; nothing where no trial crashed."""
+        query = """SELECT crash FROM outcomes WHERE NOT void AND crash != '' AND phase IN (?, ?, 'test')
+            GROUP BY crash ORDER BY count(*) DESC LIMIT 1"""
+        return "".join(crash for (crash,) in self._rows(query, *SEARCH_PHASES))
+
+    def all_alike(self) -> int:
+        """How many trials repeat another candidate's score on their task; 0 once any two scores there differ."""
+        query = """SELECT count(DISTINCT candidate) - 1, max(score) > min(score) FROM outcomes
+            WHERE NOT void AND phase IN (?, ?) GROUP BY task"""
+        rows = self._rows(query, *SEARCH_PHASES)
+        return 0 if any(differ for _, differ in rows) else sum(repeated for repeated, _ in rows)
 
     def trace(self, outcome: int) -> Trace:
         return Trace(*self._rows("SELECT output, feedback, trace FROM traces WHERE outcome = ?", outcome)[0])

@@ -60,7 +60,7 @@ def patch(folder: str | Path, candidate: str | None = None) -> Patch:
 
 
 def _chosen(run: Reader, name: str | None) -> Candidate:
-    return run.candidate(summarize(run).best.candidate if name is None else name)
+    return run.find(summarize(run).best.candidate if name is None else name)
 
 
 def _prefix(config: Config, baseline: str) -> str:

@@ -9,15 +9,15 @@ from coevolve.search.spending.progress import Watcher
 from coevolve.search.tracking.state import State
 from coevolve.store import SEARCH_PHASES
 
-SPLITS: tuple[Split, ...] = ("val", "test")
+SCORED: tuple[Split, ...] = ("val", "test")
 
 
 def retry_crashes(state: State, watcher: Watcher, confirm: Confirm) -> None:
     project, store = state.project, state.project.store
-    tasks = {(task.split, task.id): task for split in SPLITS for task in project.tasks(split)}
+    tasks = {(task.split, task.id): task for split in SCORED for task in project.tasks(split)}
     jobs = [
         Job(old.phase, old.candidate, tasks[split, old.task], old.repeat, replaces=(old,))
-        for split in SPLITS
+        for split in SCORED
         for old in store.outcomes((*SEARCH_PHASES, "test"), split)
         if old.crash
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from coevolve.search.dispatch.runner import Runner
 from coevolve.search.loop import Search
 from coevolve.search.setup import identity
 from coevolve.search.setup.archive import earlier_looks
-from coevolve.search.setup.config import Config, load_config
+from coevolve.search.setup.config import Config, Overrides, load_config
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.oversight import Oversight
 from coevolve.search.spending.plan import Confirm, Plan, agree, refuse_unconfirmed
@@ -19,6 +20,7 @@ from coevolve.search.spending.progress import Watcher
 from coevolve.search.summary.result import Result, summarize
 from coevolve.search.tracking.reporter import Reporter, save_leaderboard
 from coevolve.search.tracking.state import State
+from coevolve.store import DATABASE, RECORD, Reader
 from coevolve.store.history import update_history
 
 
@@ -40,8 +42,21 @@ def run(
         watcher: Is told the plan and the progress.
         sections: Keys that replace those in coevolve.toml, such as `search={"iterations": 20}`.
     """
-    with Project(load_config(folder, sections)) as project:
+    with Project(configure(folder, sections)) as project:
         return run_project(project, test, retry_failed, watcher, agree if yes else refuse_unconfirmed)
+
+
+def configure(folder: str | Path, sections: Overrides) -> Config:
+    """More iterations than coevolve.toml has, once asked for, stay the goal until its number is changed."""
+    config = load_config(folder, sections)
+    if "iterations" in sections.get("search", {}) or not (config.folder / RECORD / DATABASE).exists():
+        return config
+    with Reader.of(config.folder) as stored:
+        about = stored.fact("about", {})
+    if about.get("iterations_in_file") != config.iterations_in_file:
+        return config
+    iterations = max(config.search.iterations, about["search"]["iterations"])
+    return replace(config, search=config.search.model_copy(update={"iterations": iterations}))
 
 
 def plan(config: Config, test: bool = True) -> Plan:
@@ -67,7 +82,11 @@ def run_project(
             retry_crashes(State(project), watcher, confirm)
         state = State(project)
         oversight = Oversight(project, state.budget, state.prices, watcher, confirm)
-        oversight.announce(state.plan(test))
+        oversight.announce(plan := state.plan(test))
+        if state.searched and not any(plan.trials.values()):
+            watcher.happened(
+                "This search has finished. To go on, raise its iterations, or the cap that ended it."
+            )
         identity.adopt(project, state.conditions)
         reporter = Reporter(state, oversight, test)
         with Runner(state.trials, state.health, reporter.tick) as runner:
@@ -85,7 +104,8 @@ def _search_and_test(search: Search, test: bool) -> None:
         save_leaderboard(state)
         store.set_fact("finished", {"goal": state.goal(stopped), "stopped": stopped, "tested": False})
         update_history(store, project.home / "history")
-    if test and project.tasks("test") and not (finished := store.fact("finished"))["tested"]:
+    finished = store.fact("finished")
+    if test and project.tasks("test") and not finished["tested"] and not state.barren:
         stopped = search.test() or finished["stopped"]
         store.set_fact("finished", {"goal": state.goal(stopped), "stopped": stopped, "tested": True})
     state.budget.save_clock()
@@ -112,11 +132,13 @@ def _describe(state: State) -> None:
         "proposer": config.proposer.kind,
         "model": config.model.name if project.benchmark.uses_model else None,
         "search": config.search.model_dump(),
+        "iterations_in_file": config.iterations_in_file,
         "selection": config.selection.model_dump(),
         "has_test": bool(project.tasks("test")),
         "earlier_looks": earlier_looks(project, state.conditions[identity.TEST_TASKS]),
         "caveats": project.benchmark.caveats(),
     }
     with project.store.transaction():
+        project.store.reopen_iterations(state.iterations.start)
         project.store.set_fact("about", about)
         project.store.set_fact("finished", None)

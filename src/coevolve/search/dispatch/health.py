@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from coevolve.errors import CoevolveError, InputError
-from coevolve.search.dispatch.trials import Job, Missing, Trials
+from coevolve.search.dispatch.trials import NO_SCORE, Job, Missing, Trials
 from coevolve.search.spending.budget import CapReached
-from coevolve.store import Recorded
+from coevolve.store import Recorded, Store
 from coevolve.text import one_line
 
 STREAK = 6
@@ -93,5 +93,16 @@ class Health:
         self.proven, self._streak, self._fault = working, 0, ""
 
 
+def check_scale(store: Store) -> None:
+    """Where a right answer scores 100 or true, the baselines have only zeros and crashes, and no streak."""
+    outcomes = store.outcomes(("baseline", "probe"))
+    wrong = [outcome.crash for outcome in outcomes if NO_SCORE in outcome.crash]
+    if wrong and not any(outcome.score for outcome in outcomes):
+        store.void(outcomes)
+        raise InputError(
+            f"the baselines got no valid score above 0, so none was kept; mend it and run again. Cause: {wrong[0]}"
+        )
+
+
 def _habits(crash: Recorded) -> list[tuple[str, str]]:
-    return [(f"candidate {crash.candidate}", crash.crash), (f"task {crash.task}", crash.crash)]
+    return [(f"candidate {crash.candidate}", crash.crash), (f"{crash.split} task {crash.task}", crash.crash)]

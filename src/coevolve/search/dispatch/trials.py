@@ -19,6 +19,7 @@ from coevolve.store import Charge, Recorded
 
 T = TypeVar("T")
 LONGEST_WAIT = 300
+NO_SCORE = "is not a number from 0 to 1"
 
 
 class Job(NamedTuple):
@@ -114,7 +115,7 @@ def _checked(outcome: Outcome) -> Outcome:
     metrics = {name: float(v) for name, v in outcome.metrics.items() if _is_number(v, -math.inf, math.inf)}
     crash = outcome.crash
     if not crash and not _is_number(outcome.score, 0, 1):
-        crash = f"the score {outcome.score!r} is not a number from 0 to 1"
+        crash = f"the score {outcome.score!r} {NO_SCORE}"
     elif not crash and cost != outcome.cost:
         crash = f"the cost {outcome.cost!r} is not a number of dollars"
     return replace(

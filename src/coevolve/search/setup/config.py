@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from coevolve.benchmarks import BENCHMARKS
+from coevolve.benchmarks import BENCHMARKS, Benchmark
 from coevolve.errors import InputError
 from coevolve.execution import ExecutionSettings, SandboxSettings
 from coevolve.models import ModelSettings
 from coevolve.plugins import resolve
-from coevolve.proposers import PROPOSERS
+from coevolve.proposers import PROPOSERS, Proposer
 from coevolve.settings import Settings, hint
 
 CONFIG = "coevolve.toml"
@@ -79,6 +79,7 @@ class Config:
     model: ModelSettings
     sandbox: SandboxSettings
     execution: ExecutionSettings
+    iterations_in_file: object
 
 
 SECTIONS = dict.fromkeys(("benchmark", "proposer", "search", "selection", "model", "sandbox", "execution"))
@@ -87,6 +88,7 @@ SECTIONS = dict.fromkeys(("benchmark", "proposer", "search", "selection", "model
 def load_config(folder: str | Path, overrides: Overrides | None = None) -> Config:
     home = Path(folder).expanduser().resolve()
     sections = _read(home / CONFIG)
+    iterations_in_file = sections.get("search", {}).get("iterations", "unset")
     for name, values in (overrides or {}).items():
         old = sections.get(name, {})
         # The keys of one kind of benchmark or proposer mean nothing to another.
@@ -99,13 +101,14 @@ def load_config(folder: str | Path, overrides: Overrides | None = None) -> Confi
         sys.path.append(str(home))  # for the user's own `module:Class`
     return Config(
         home,
-        _part("benchmark", sections.get("benchmark", {}), BENCHMARKS),
-        _part("proposer", {"kind": "recipe"} | sections.get("proposer", {}), PROPOSERS),
+        _part("benchmark", sections.get("benchmark", {}), BENCHMARKS, Benchmark),
+        _part("proposer", {"kind": "recipe"} | sections.get("proposer", {}), PROPOSERS, Proposer),
         SearchSettings.parse("search", sections.get("search", {})),
         SelectionSettings.parse("selection", sections.get("selection", {})),
         ModelSettings.parse("model", sections.get("model", {})),
         SandboxSettings.parse("sandbox", sections.get("sandbox", {})),
         ExecutionSettings.parse("execution", sections.get("execution", {})),
+        iterations_in_file,
     )
 
 
@@ -136,10 +139,14 @@ def _lower_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:
     return lowered
 
 
-def _part(section: str, values: Mapping[str, Any], shipped: Mapping[str, str]) -> Part:
+def _part(section: str, values: Mapping[str, Any], shipped: Mapping[str, str], base: type[Any]) -> Part:
     own = dict(values)
     kind = own.pop("kind", None)
     if not isinstance(kind, str):
         raise InputError(f"[{section}] needs the key 'kind': {', '.join(shipped)} or your own module:Class")
     factory = resolve(section, kind, shipped)
+    if not (isinstance(factory, type) and issubclass(factory, base)):
+        raise InputError(
+            f"[{section}] kind: {kind} must be a subclass of coevolve.{section}s.{base.__name__}"
+        )
     return Part(kind, factory, factory.Settings.parse(section, own))

@@ -1,10 +1,9 @@
 """`coevolve init`: write the configuration of a new search."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
-from coevolve.benchmarks.scaffolding import Scaffold
+from coevolve.benchmarks.scaffolding import Scaffold, toml_value
 from coevolve.models import ModelSettings
 from coevolve.search.setup.config import CONFIG
 
@@ -37,7 +36,7 @@ kind = {kind}  # a coding agent, which costs money: set max_cost above
 
 def with_agent(scaffold: Scaffold, kind: str, model: str | None) -> Scaffold:
     """A paid proposer in place of the benchmark's free one. Only the user may choose that."""
-    section = AGENT.format(kind=_toml(kind)) + (f"model = {_toml(model)}" if model else "")
+    section = AGENT.format(kind=toml_value(kind)) + (f"model = {toml_value(model)}" if model else "")
     return replace(scaffold, proposer=section)
 
 
@@ -46,14 +45,10 @@ def write_config(
 ) -> None:
     text = TEMPLATE.format(
         benchmark=scaffold.benchmark.strip(),
-        baselines=_toml(scaffold.baselines),
+        baselines=toml_value(scaffold.baselines),
         iterations=iterations,
         proposer=scaffold.proposer.strip(),
     )
     if uses_model:
-        text += MODEL.format(name=_toml(model or ModelSettings.model_fields["name"].default))
+        text += MODEL.format(name=toml_value(model or ModelSettings.model_fields["name"].default))
     (folder / CONFIG).write_text(text, encoding="utf-8")
-
-
-def _toml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)  # JSON's strings and lists of them are TOML too

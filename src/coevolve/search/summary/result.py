@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from coevolve.errors import InputError
-from coevolve.search.summary.wording import money
+from coevolve.search.summary.caveats import caveats
 from coevolve.selection import Estimate, mean_interval, paired_gain
-from coevolve.store import OUTSIDE_THE_SEARCH, SEARCH_PHASES, Ranked, Reader
+from coevolve.store import OUTSIDE_THE_SEARCH, SEARCH_PHASES, Reader
 from coevolve.store.analysis import score_grid
 
 
@@ -49,6 +49,8 @@ class Result:
     """One of "iterations", "exhausted" or a cap's key; None while the search is unfinished."""
     test: Tested | None
     best_is_baseline: bool
+    best_trials: int
+    """The validation trials that the winner ran."""
     other_trials: int
     """Attempts that faults or kills wasted, and outcomes that were voided."""
     full_trials: int
@@ -59,6 +61,7 @@ class Result:
     proposer_cost: float
     hours: float
     iterations: int
+    failed_iterations: int
     caveats: list[str]
 
     def saving(self, with_baselines: bool) -> float | None:
@@ -77,7 +80,7 @@ class Result:
 def summarize(run: Reader) -> Result:
     leaderboard = run.leaderboard()
     if not leaderboard:
-        raise InputError("the search has no finished trial yet; go on with: coevolve run")
+        raise InputError("the search has no finished trial yet; `coevolve run` on its folder goes on with it")
     winner, about, finished = leaderboard[0], run.fact("about"), run.fact("finished")
     candidates, spending = run.candidates(), run.spending()
     spending.pop(OUTSIDE_THE_SEARCH, None)
@@ -96,6 +99,7 @@ def summarize(run: Reader) -> Result:
         stopped=finished["stopped"] if finished else None,
         test=_tested(run, winner.candidate, baselines) if finished and finished["tested"] else None,
         best_is_baseline=winner.candidate in baselines,
+        best_trials=winner.trials,
         other_trials=other_trials,
         full_trials=(len(candidates) - len(baselines)) * in_full,
         full_baseline_trials=len(baselines) * in_full,
@@ -103,7 +107,8 @@ def summarize(run: Reader) -> Result:
         proposer_cost=spending["proposer"].cost if "proposer" in spending else 0.0,
         hours=run.fact("seconds", 0.0) / 3600,
         iterations=len(run.iterations()),
-        caveats=[*about["caveats"], *_caveats(run, winner, baselines)],
+        failed_iterations=sum(map(bool, run.iterations())),
+        caveats=list(caveats(run, winner)),
     )
 
 
@@ -128,20 +133,3 @@ def _tested(run: Reader, winner: str, baselines: list[str]) -> Tested | None:
         means[winner].mean, {name: means[name].mean for name in baselines}, means[winner][1:], rival, gain,
         len(shared), len(tasks) - len(shared), dict(crashes), looks,
     )  # fmt: skip
-
-
-def _caveats(run: Reader, winner: Ranked, baselines: list[str]) -> list[str]:
-    caveats = []
-    if winner.excluded:
-        caveats.append(f"No candidate met the limits, so this is the best of all: its {winner.excluded}.")
-    if winner.crashes:
-        caveats.append(
-            f"The winner crashed in {winner.crashes} of its {winner.trials} trials, which scored 0."
-        )
-    if earlier := sum(o.cost for o in run.outcomes((OUTSIDE_THE_SEARCH,)) if o.candidate in baselines):
-        caveats.append(f"The bill leaves out {money(earlier)} for the baselines' trials that `evaluate` ran.")
-    if failed := sum(map(bool, run.iterations())):
-        caveats.append(f"The proposer failed in {failed} of {len(run.iterations())} iterations.")
-    if faults := run.faults():
-        caveats.append(f"{faults} attempts ended in an infrastructure fault. None of them counts as a score.")
-    return caveats

@@ -9,14 +9,23 @@ def headline(result: Result) -> str:
     name = result.best.candidate
     if result.stopped is None:
         return f"Leader so far: {name}"
-    return f"No candidate beat the baseline {name}." if result.best_is_baseline else f"Winner: {name}"
+    if 0 < result.failed_iterations == result.iterations:
+        return "The proposer never gave a candidate. Mend it and run again: the iterations are given back."
+    if result.best_is_baseline:
+        return f"No candidate beat the baseline{f' {name}' * (name != 'baseline')}."
+    return f"Winner: {name}"
 
 
 def validation(result: Result) -> str:
     best = result.best
+    measured = percent(best.mean)
+    if best.high - best.low > 5e-4:
+        measured = (
+            f"an estimated {measured} ({span(best.low, best.high)}), from {result.best_trials:,} trials"
+        )
     return (
-        f"Expect {span(*best.fresh)} on new tasks (90% interval). On the validation tasks it scores "
-        f"{percent(best.mean)}" + (f" ({span(best.low, best.high)})." if best.high - best.low > 5e-4 else ".")
+        f"{'By validation alone, expect' if result.test else 'Expect'} {span(*best.fresh)} on new tasks "
+        f"(90% interval). On the validation tasks it scores {measured}."
     )
 
 
@@ -54,16 +63,18 @@ def on_test(result: Result, test: Tested) -> list[str]:
 
 
 def bill(result: Result) -> list[str]:
-    parts = {**result.trials, "lost": result.other_trials}
-    trials = " + ".join(f"{count:,} {phase}" for phase, count in parts.items() if count)
+    trials = " + ".join(f"{count:,} {phase}" for phase, count in result.trials.items() if count)
+    lost = f" and {result.other_trials:,} lost to faults or stops" if result.other_trials else ""
     proposer = f" ({money(result.proposer_cost)} on the proposer)" if result.proposer_cost else ""
-    lines = [f"Spent: {trials} trials, {money(result.cost)}{proposer}, {duration(result.hours * 3600)}."]
-    if (alone := result.saving(False)) and (in_all := result.saving(True)):
-        calls = f" Both count {result.learning_calls:,} model calls for learning and checks."
+    lines = [
+        f"Spent: {trials} trials{lost}, {money(result.cost)}{proposer}, {duration(result.hours * 3600)}."
+    ]
+    if result.stopped and (alone := result.saving(False)) and (in_all := result.saving(True)):
+        calls = f"With {result.learning_calls:,} model calls for learning and checks added to both, that"
         lines.append(
-            f"Running every new candidate on every task takes {result.full_trials:,} search trials. This took "
-            f"{result.trials['search']:,}: {alone:.1f} times fewer, or {in_all:.1f} with the baselines' trials."
-            + (calls if result.learning_calls else "")
+            f"It took {result.trials['search']:,} search trials, where every new candidate on every task takes "
+            f"{result.full_trials:,}. {calls if result.learning_calls else 'That'} is {alone:.1f} times fewer, "
+            f"or {in_all:.1f} with the baselines' trials added to both."
         )
     if result.stopped in CAPS:
         lines.append(

@@ -5,6 +5,7 @@ import time
 from coevolve.search.dispatch.sweep import Sweep
 from coevolve.search.spending.budget import Amount
 from coevolve.search.spending.oversight import Oversight
+from coevolve.search.summary.caveats import early_warnings
 from coevolve.search.tracking.state import State
 from coevolve.store import Leader, Ranked
 from coevolve.text import one_line
@@ -12,6 +13,8 @@ from coevolve.text import one_line
 PAUSE = 0.5
 SHARE_OF_TIME = 0.05
 """Estimating everyone's score is slow in a large search, so it is done less often there."""
+EARLY = 10
+"""Iterations before each of which it looks for signs of a wrong set-up."""
 
 
 class Reporter:
@@ -21,12 +24,20 @@ class Reporter:
         self._stage, self._due = "", 0.0
         self._sweep: Sweep | None = None
         self._leader = next(iter(self._store.leaderboard()), None)
+        self._warned: set[str] = set()
 
     def stage(self, name: str, sweep: Sweep | None = None) -> None:
         """`sweep` is the test. By then the leaderboard is final."""
         self._stage, self._sweep = name, sweep
         self._store.set_fact("stage", name)
         self._update()
+
+    def warn(self, iteration: int) -> None:
+        """Each kind once, and only early on: the summary has them all."""
+        for kind, warning in early_warnings(self._store).items() if iteration <= EARLY else ():
+            if kind not in self._warned:
+                self._warned.add(kind)
+                self._oversight.watcher.happened(warning)
 
     def proposed(self, iteration: int) -> None:
         tell = self._oversight.watcher.happened

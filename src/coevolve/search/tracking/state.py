@@ -25,7 +25,7 @@ class State:
         identity.check_unchanged(project, self.conditions, baselines)
         running = store.candidates() if store.has_outcomes() else []
         self.unadmitted = [] if running else baselines
-        done = len(store.iterations()) if running else 0
+        done = len(store.iterations()) if running and not self.barren else 0
         self.iterations = range(done + 1, project.config.search.iterations + 1)
         """Those that are still to be proposed."""
         outcomes = store.visible() if running else _evaluated_already(store, baselines)
@@ -38,8 +38,24 @@ class State:
         self.trials.iteration = done
         self.health = Health(self.trials, sorted([*outcomes, *store.outcomes(("probe",))]))
 
+    @property
+    def searched(self) -> bool:
+        """Whether the search has ended, and the user asks no more of it than they did then."""
+        finished = self.project.store.fact("finished")
+        if not finished or self.unadmitted or self.barren:
+            return False
+        goal = self.goal(finished["stopped"])
+        goal[0]["iterations"] = max(goal[0]["iterations"], finished["goal"][0]["iterations"])
+        return bool(goal == finished["goal"])
+
+    @property
+    def barren(self) -> bool:
+        """Whether it ended with a proposer that never worked. It is then not tested, and gets a new start."""
+        failures = self.project.store.iterations()
+        return bool(failures and all(failures) and self.project.store.fact("finished"))
+
     def goal(self, stopped: str) -> Any:
-        """What the user asked of a search that so stopped, as JSON. It is run again only if this changes."""
+        """What the user asks of a search that so stopped, as JSON."""
         config = self.project.config
         goal = [
             config.search.model_dump(include={"iterations", "limits", *CAPS}),
@@ -48,11 +64,6 @@ class State:
         if stopped == "exhausted":
             goal.append({"proposer": config.proposer.kind})
         return json.loads(json.dumps(goal))
-
-    @property
-    def searched(self) -> bool:
-        finished = self.project.store.fact("finished")
-        return bool(finished and finished["goal"] == self.goal(finished["stopped"]) and not self.unadmitted)
 
     def test_trials(self) -> list[Job]:
         """What the test of a finished search still lacks."""
