@@ -41,10 +41,10 @@ def children(space: Space, leaders: Sequence[Known], rng: np.random.Generator) -
     if not leaders:
         default = Child(space.complete({}), (), 0)
         found += [default, *_mutations(space, default, rng)]
-    by_tag: dict[str, Child] = {}
+    shortest: dict[object, Child] = {}
     for child in sorted(found, key=lambda child: child.steps):
-        by_tag.setdefault(tag(child.recipe), child)
-    return by_tag
+        shortest.setdefault(tuple(child.recipe.items()), child)
+    return {tag(child.recipe): child for child in shortest.values()}
 
 
 def _crosses(space: Space, pair: tuple[Known, Known], rng: np.random.Generator) -> Iterator[Child]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from coevolve.benchmarks import Benchmark
 
@@ -31,6 +32,10 @@ class Block:
     """Whether it has any effect, given the active blocks before it. If not, recipes leave it out."""
     spread: float = 0.04
     """How far off the priors may be, as a standard deviation."""
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return [choice.value for choice in self.choices]
 
 
 class Space(ABC):
@@ -74,7 +79,7 @@ class Space(ABC):
 
 
 def _nearest(block: Block, value: Value | None) -> Value:
-    values = [choice.value for choice in block.choices]
+    values = block.values
     if value in values:
         return values[values.index(value)]
     numbers = [each for each in values if not isinstance(each, str | bool)]
