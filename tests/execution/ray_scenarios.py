@@ -16,7 +16,8 @@ import pytest
 
 import coevolve
 from coevolve.errors import CandidateError, InfrastructureError, InputError
-from coevolve.execution import Command, ExecutionSettings, SandboxSettings, command_access, open_executor
+from coevolve.execution import Command, ExecutionSettings, SandboxSettings, open_executor
+from coevolve.execution.project import command_access
 from coevolve.execution.ray.connection import private_ray
 from coevolve.store import Reader
 from tests.execution.helpers import eventually, running, script

@@ -14,7 +14,7 @@ import pytest
 
 from coevolve.errors import InfrastructureError, InputError
 from coevolve.execution import Access, Command, LocalExecutor, SandboxSettings, scratch
-from coevolve.execution.job import Capture
+from coevolve.execution.local.job import Capture
 from coevolve.execution.sandbox import Support
 from tests.execution.helpers import DAEMON, eventually, python, running
 

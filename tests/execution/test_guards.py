@@ -13,7 +13,8 @@ import pytest
 
 import coevolve
 from coevolve.errors import InputError
-from coevolve.execution import Command, LocalExecutor, SandboxSettings, command_access, command_environment
+from coevolve.execution import Command, LocalExecutor, SandboxSettings
+from coevolve.execution.project import command_access, command_environment
 from coevolve.execution.sandbox import Support, landlock, rules, seatbelt
 from tests.execution.helpers import python, script
 
@@ -184,8 +185,6 @@ def test_only_the_allowed_steps_work(world, role, machine):
         # The gaps that docs/sandbox.md lists.
         if not support.mounts:
             allowed |= METADATA | LISTING
-        elif support.landlock < landlock.UNIX_ABI:
-            allowed |= UNIX
     if support.landlock < landlock.SCOPE_ABI:
         allowed |= SIGNAL
     assert worked == set(allowed)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from coevolve.errors import CandidateError, InfrastructureError, InputError
-from coevolve.execution import LocalExecutor, Refusal, SandboxSettings, local
+from coevolve.execution import LocalExecutor, Refusal, SandboxSettings
 from coevolve.models import RequestRefused
 from tests.execution.helpers import DAEMON, eventually, running, script
 
@@ -160,7 +160,7 @@ def test_a_worker_that_died_while_idle_is_replaced(executor):
 
 
 def test_the_least_recently_used_worker_goes(monkeypatch):
-    monkeypatch.setattr(local, "_WARM_WORKERS", 2)
+    monkeypatch.setattr("coevolve.execution.local.executor._WARM_WORKERS", 2)
     with LocalExecutor(SandboxSettings()) as executor:
         pids = {key: executor.call(script(key=key), "value = os.getppid()", {}, 60).value for key in "abac"}
         assert {key for key, pid in pids.items() if running(pid)} == {"a", "c"}

@@ -18,19 +18,11 @@ from coevolve.execution.protocol import (
 from coevolve.lazy import on_use
 
 if TYPE_CHECKING:
-    from coevolve.execution.local import LocalExecutor
-    from coevolve.execution.project import command_access, command_environment, hidden_paths
+    from coevolve.execution.local.executor import LocalExecutor
     from coevolve.execution.settings import ExecutionSettings, SandboxSettings
 
 # Loaded on use: every worker imports this package, and should not pay for pydantic.
-_HOMES = {
-    "LocalExecutor": "local",
-    "command_access": "project",
-    "command_environment": "project",
-    "hidden_paths": "project",
-    "ExecutionSettings": "settings",
-    "SandboxSettings": "settings",
-}
+_HOMES = {"LocalExecutor": "local.executor", "ExecutionSettings": "settings", "SandboxSettings": "settings"}
 __getattr__ = on_use(__name__, _HOMES)
 
 
@@ -40,7 +32,7 @@ def open_executor(execution: ExecutionSettings, sandbox: SandboxSettings, worker
         from coevolve.execution.ray.executor import RayExecutor
 
         return RayExecutor(execution.address, sandbox, workers)
-    from coevolve.execution.local import LocalExecutor
+    from coevolve.execution.local.executor import LocalExecutor
 
     return LocalExecutor(sandbox, workers)
 
@@ -58,8 +50,5 @@ __all__ = [
     "Refusal",
     "Returned",
     "SandboxSettings",
-    "command_access",
-    "command_environment",
-    "hidden_paths",
     "open_executor",
 ]

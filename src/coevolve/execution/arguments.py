@@ -17,18 +17,13 @@ _SOURCE = re.compile(r"\.(py|sh|bash|zsh|[cm]?[jt]s|rb|pl|php|lua|r|jl|go|java|j
 _INTERPRETER = re.compile(r"python[\d.]*|node|sh|bash|zsh|ruby|perl|php|Rscript|julia")
 
 
-def as_list(line: str) -> str:
-    """How to write a shell's line in coevolve.toml."""
-    return json.dumps(
-        line.split() if re.fullmatch(r"[\w\s./-]*", line) else ["sh", "-c", line], ensure_ascii=False
-    )
-
-
 def require_script(setting: str, argv: Sequence[str], folder: Path) -> None:
     """Catch the usual slips before anything is spent."""
     program, script, *_ = *argv, ""
     if " " in program and not os.path.isfile(folder / program):
-        raise InputError(f"{setting}: there is no program {program!r}; write {as_list(' '.join(argv))}")
+        line = " ".join(argv)
+        meant = line.split() if re.fullmatch(r"[\w ./-]*", line) else ["sh", "-c", line]
+        raise InputError(f"{setting}: there is no program {program!r}; write {json.dumps(meant)}")
     runs_script = _INTERPRETER.fullmatch(Path(program).name) and _SOURCE.fullmatch(Path(script).suffix)
     if runs_script and not script.startswith("-") and not os.path.isfile(folder / script):
         raise InputError(f"{setting} runs {script}, but there is no {folder / script}")

@@ -1,20 +1,12 @@
 """The `[sandbox]` and `[execution]` sections."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from coevolve.execution.arguments import as_list
 from coevolve.settings import Settings
 
-
-def _no_line(command: Any) -> Any:
-    if isinstance(command, str):
-        raise ValueError(f"write it as a list: {as_list(command)}")
-    return command
-
-
-Argv = Annotated[list[str], Field(min_length=1), BeforeValidator(_no_line)]
+Argv = Annotated[list[str], Field(min_length=1)]
 """A command of the user's, in any section."""
 
 

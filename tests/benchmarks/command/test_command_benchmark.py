@@ -193,8 +193,8 @@ def test_a_caveat_names_the_modules_that_a_candidate_may_replace(opened, tmp_pat
 
 
 def test_a_slip_in_a_command_is_named_before_any_trial(opened):
-    with pytest.raises(InputError, match=r'as a list: \["python3", "eval.py"\]'):
-        CommandBenchmark.Settings.parse("benchmark", {"tasks": "t", "command": "python3 eval.py"})
+    with pytest.raises(InputError, match=r'write \["python3", "eval.py"\]'):
+        opened(command=["python3 eval.py"]).fingerprint()
     with pytest.raises(InputError, match=r'write \["sh", "-c", "cat a > b"\]'):
         opened(command=["cat a > b"]).fingerprint()
     with pytest.raises(InputError, match=r"score_command runs gone.py, but there is no"):

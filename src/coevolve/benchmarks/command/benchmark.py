@@ -13,7 +13,8 @@ from coevolve.benchmarks.command.settings import CommandSettings
 from coevolve.benchmarks.command.tasks import read_tasks, without_answer
 from coevolve.benchmarks.protocol import Benchmark, Checked, Context, Harness, Outcome, Split, Task
 from coevolve.errors import CandidateError, CoevolveError, InfrastructureError
-from coevolve.execution import Command, command_environment
+from coevolve.execution import Command
+from coevolve.execution.project import command_environment
 from coevolve.execution.wire import MESSAGE_LIMIT
 from coevolve.text import clip, one_line
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from coevolve.benchmarks.command.settings import CommandSettings
 from coevolve.benchmarks.protocol import Context
 from coevolve.errors import InputError
-from coevolve.execution import Access, command_access, hidden_paths
+from coevolve.execution import Access
 from coevolve.execution.arguments import module_files, require_script, scripts
-from coevolve.execution.project import command_files, writable_among
+from coevolve.execution.project import command_access, command_files, hidden_paths, writable_among
 
 _NO_PART = {"__pycache__", ".coevolve", ".git"}
 _MAY_RUN_CANDIDATE = re.compile(r"HARNESS|subprocess|os\.(?:system|exec|popen)")

@@ -13,7 +13,7 @@ from typing import Any
 from coevolve import __version__
 from coevolve.errors import CandidateError, InfrastructureError
 from coevolve.execution import scratch
-from coevolve.execution.local import LocalExecutor
+from coevolve.execution.local.executor import LocalExecutor
 from coevolve.execution.protocol import Command, Finished, Handlers, Program, Refusal
 from coevolve.execution.ray.parcels import Batch, unpack
 from coevolve.execution.settings import SandboxSettings

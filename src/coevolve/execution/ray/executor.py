@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coevolve.errors import CandidateError, InfrastructureError
+from coevolve.execution.local.worker import serve
 from coevolve.execution.protocol import Command, Finished, Handlers, Program, Returned
 from coevolve.execution.ray.connection import connected
 from coevolve.execution.ray.parcels import pack
 from coevolve.execution.settings import SandboxSettings
-from coevolve.execution.worker import serve
 
 if TYPE_CHECKING:
     from coevolve.execution.ray.nodes import Node, Nodes

@@ -5,7 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from coevolve.execution import processes, scratch
+from coevolve.execution import scratch
+from coevolve.execution.spawned import processes
 
 
 def main() -> None:

@@ -49,8 +49,8 @@ def confine(
     if on_macos:
         return seatbelt.wrap(argv, rules, network)
     if mounted:
-        services = mounts.SERVICE_SOCKETS if network and abi < landlock.UNIX_ABI else ()
-        mounts.enter({path: HIDE for path in services if inherited(path, rules) != WRITE} | rules)
+        sockets = mounts.sockets() if network and abi < landlock.UNIX_ABI else ()
+        mounts.enter({path: HIDE for path in sockets if inherited(path, rules) != WRITE} | rules)
         # Their covers are enough, and granting the rest of /etc entry by entry takes milliseconds.
         rules = {path: level for path, level in rules.items() if path not in SYSTEM_SECRETS}
     _drop_privileges()

@@ -6,6 +6,8 @@ covered, which also hides the names in them. Shared memory and terminals are the
 
 import os
 import struct
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from coevolve.execution.sandbox.libc import call
@@ -16,8 +18,21 @@ _BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
 _MOUNT_SETATTR, _AT_CWD, _AT_RECURSIVE = 442, -100, 0x8000
 _READ_ONLY, _NO_DEVICES = 1, 4
 
-SERVICE_SOCKETS = ("/run/user", "/run/dbus", "/run/docker.sock", "/run/podman", "/run/systemd/private")
-"""Whoever can talk to these can have a program started outside the sandbox."""
+_SERVICES = (
+    *("/run/user", "/run/dbus", "/run/systemd/private", "/run/snapd.socket"),
+    *("/run/docker.sock", "/run/containerd", "/run/podman"),
+)
+
+
+def sockets() -> Iterator[str]:
+    """Whoever can talk to a service, or to the user's tmux, can have a program started outside the sandbox."""
+    yield from _SERVICES
+    with suppress(OSError):
+        lines = Path("/proc/net/unix").read_bytes().splitlines()
+        for path in {Path(os.fsdecode(b"/" + line.partition(b" /")[2])) for line in lines}:
+            with suppress(OSError):
+                if path.is_socket() and path.stat().st_uid == os.geteuid():
+                    yield os.path.realpath(path)
 
 
 def available() -> bool:
@@ -52,9 +67,10 @@ def enter(rules: Rules) -> None:
                 _set(path, off=_READ_ONLY)
         elif target.is_dir():
             call("mount", "tmpfs", path, "tmpfs", 0, "mode=700,size=64k")
-        elif target.exists():  # with a device that cannot be opened
-            call("mount", os.devnull, path, None, _BIND, None)
-            _set(path, on=_NO_DEVICES)
+        else:
+            with suppress(FileNotFoundError, NotADirectoryError):  # under a cover, or gone by now
+                call("mount", os.devnull, path, None, _BIND, None)
+                _set(path, on=_NO_DEVICES)  # so it cannot be opened
     for path in folders:
         if plan[path] == HIDE and Path(path).is_mount():
             _set(path, on=_READ_ONLY)

@@ -9,8 +9,8 @@ from typing import Any
 
 from coevolve.benchmarks import Benchmark, Context
 from coevolve.errors import CoevolveError, InfrastructureError
-from coevolve.execution import Command, Finished, LocalExecutor, command_access, command_environment
-from coevolve.execution.project import writable_among
+from coevolve.execution import Command, Finished, LocalExecutor
+from coevolve.execution.project import command_access, command_environment, writable_among
 from coevolve.execution.scratch import remove
 from coevolve.proposers.process.brief import write_brief
 from coevolve.proposers.process.drafts import DraftDesk

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from coevolve.candidates import Files, digest, snapshot
 from coevolve.errors import CandidateError, InputError
-from coevolve.execution import hidden_paths
 from coevolve.execution.arguments import scripts
+from coevolve.execution.project import hidden_paths
 from coevolve.harnesses import shipped
 from coevolve.proposers.command import CommandSettings
 from coevolve.search.setup.project import Project

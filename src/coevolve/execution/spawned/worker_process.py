@@ -14,9 +14,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from coevolve.execution import sandbox
-from coevolve.execution.nursery import Nursery
-from coevolve.execution.processes import Limits
 from coevolve.execution.protocol import Refusal
+from coevolve.execution.spawned.nursery import Nursery
+from coevolve.execution.spawned.processes import Limits
 from coevolve.execution.wire import encode, receive
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from coevolve.errors import InfrastructureError, InputError
 from coevolve.execution import installations, sandbox, scratch
-from coevolve.execution.job import COMMAND_OUTPUT, WORKER_OUTPUT, Job
+from coevolve.execution.local.job import COMMAND_OUTPUT, WORKER_OUTPUT, Job
 from coevolve.execution.protocol import Access
 from coevolve.execution.settings import SandboxSettings
 from coevolve.execution.wire import encode, receive
@@ -32,7 +32,10 @@ class Launcher:
         self._control, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
-                [*installations.python_running("coevolve.execution.launcher_process"), str(theirs.fileno())],
+                [
+                    *installations.python_running("coevolve.execution.spawned.launcher_process"),
+                    str(theirs.fileno()),
+                ],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

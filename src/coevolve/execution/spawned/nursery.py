@@ -19,7 +19,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from coevolve.execution import processes
+from coevolve.execution.spawned import processes
 from coevolve.execution.wire import encode
 
 _INSPECT_EVERY = 0.2

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from coevolve.errors import CandidateError, InfrastructureError
 from coevolve.execution import installations, scratch
-from coevolve.execution.job import WORKER_OUTPUT, Job, Lost
-from coevolve.execution.launcher import Launcher
+from coevolve.execution.local.job import WORKER_OUTPUT, Job, Lost
+from coevolve.execution.local.launcher import Launcher
 from coevolve.execution.protocol import Access, Handlers, Program, Refusal, Returned
 from coevolve.models.protocol import RequestRefused
 from coevolve.text import one_line
@@ -48,7 +48,7 @@ class Worker:
         home.mkdir()
         packages = installations.packages(program.target)
         self._job = launcher.start(
-            installations.python_running("coevolve.execution.worker_process", program.target),
+            installations.python_running("coevolve.execution.spawned.worker_process", program.target),
             Access(readable=(*packages, *program.folders.values()), hidden=program.hidden),
             self._space,
             cwd=home,

@@ -11,8 +11,9 @@ import socket
 import sys
 from typing import Any
 
-from coevolve.execution import processes, sandbox, scratch
-from coevolve.execution.nursery import Nursery
+from coevolve.execution import sandbox, scratch
+from coevolve.execution.spawned import processes
+from coevolve.execution.spawned.nursery import Nursery
 from coevolve.execution.wire import encode, receive
 
 

@@ -11,12 +11,12 @@ from typing import Any, Self
 from coevolve.candidates.files import read_file
 from coevolve.errors import CandidateError, InfrastructureError
 from coevolve.execution import installations, scratch
-from coevolve.execution.launcher import Launcher
-from coevolve.execution.pool import Pool
+from coevolve.execution.local.launcher import Launcher
+from coevolve.execution.local.pool import Pool
+from coevolve.execution.local.worker import Worker
 from coevolve.execution.protocol import Access, Command, Finished, Handlers, Program, Returned
 from coevolve.execution.settings import SandboxSettings
 from coevolve.execution.wire import MESSAGE_LIMIT
-from coevolve.execution.worker import Worker
 
 _WARM_WORKERS = 16
 """Enough for a race among several candidates on several data sets."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from coevolve.errors import CoevolveError, InfrastructureError
+from coevolve.execution.local.worker import Worker
 from coevolve.execution.protocol import Handlers, Program, Returned
-from coevolve.execution.worker import Worker
 
 
 @dataclass
