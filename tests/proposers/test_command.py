@@ -1,6 +1,9 @@
 import json
+import re
+import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +42,14 @@ def test_the_contract(tmp_path, monkeypatch):
     ):
         assert part in effort.transcript
     assert (tmp_path / "project/.coevolve/out/new/agent.py").read_text() == "accepted"
+
+
+def test_the_manuals_proposer(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/proposers.md").read_text()
+    (script := tmp_path / "propose.py").write_text(re.search("```python\n(.*?)```", page, re.DOTALL)[1])
+    proposer = make_proposer(tmp_path, "command", command=[sys.executable, str(script)])
+    assert proposer.propose(round := make_round(tmp_path)).failure == ""
+    assert {path.name for path in round.out.glob("brief-3/*")} == {"agent.py", "prompt.txt", "proposal.json"}
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ FILES = {
     "project/answers/1.txt": "answer",
     "project/.coevolve/run.db": "record",
     "project/.coevolve/candidates/base/agent.py": "accepted",
-    "project/.coevolve/history/leaderboard.tsv": "base\t0.5\n",
+    "project/.coevolve/history/leaderboard.tsv": "candidate\tmean\nbase\t0.5\n",
     "project/.coevolve/history/candidates/base/source/agent.py": "accepted",
     "data/original.csv": "sealed",
 }
