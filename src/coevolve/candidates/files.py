@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 from base64 import b64decode, b64encode
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,8 +43,10 @@ def write(files: Files, folder: Path) -> None:
     for name, file in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(mode := 0o755 if file.executable else 0o644)  # a worker's sandbox ignores chmod
-        path.write_bytes(file.data)
+        mode = 0o755 if file.executable else 0o644
+        # Also at its creation, since a worker's sandbox ignores chmod.
+        with open(path, "wb", opener=partial(os.open, mode=mode)) as stream:
+            stream.write(file.data)
         path.chmod(mode)
 
 

@@ -115,10 +115,11 @@ class Evaluator:
 
     def _with_imports(self, files: list[Path]) -> list[Path]:
         """Add the Python modules that they import from beside them or from the project's top."""
-        found, seen, files_of = list(files), set(files), cache(module_files)
+        found, seen = list(files), set(files)
+        files_of = cache(lambda module, home: [path.resolve() for path in module_files(module, home)])
         for file in found:
             for module, home in _imports(file, self.folder) if file.suffix == ".py" else ():
-                new = [path for path in map(Path.resolve, files_of(module, home)) if path not in seen]
+                new = [path for path in files_of(module, home) if path not in seen]
                 found += new
                 seen.update(new)
         return found
