@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coevolve.report import charts
-from coevolve.search.replay import Replay
+from coevolve.search.replays.replaying import Replay
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
