@@ -66,6 +66,8 @@ def test_the_page_opens_offline_and_shows_hostile_text_as_text(folder, scheme, w
         page.hover("#grid", position={"x": 1, "y": 1})
         assert page.inner_text("#cell").startswith("weak on =1 </script>")
         assert page.inner_text("#cell").endswith("solved")
+        assert page.inner_text(".grid").split() == ["weak", "strong", "c1-0", "c2-0"]
+        assert "dollars a trial" not in page.inner_text("main")  # all cost the same
         assert page.locator("img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == width
         ink = page.evaluate("[document.body, document.querySelector('svg text')].map((e) => getComputedStyle(e))"
@@ -93,7 +95,14 @@ def test_a_report_replaces_only_a_report(folder, tmp_path):
     (tmp_path / "notes.html").write_text("mine")
     assert main(["report", str(folder), "--output", str(tmp_path / "notes.html")]) == 2
     assert (tmp_path / "notes.html").read_text() == "mine"
-    assert main(["report", str(folder)]) == 0
+    assert main(["report", str(folder), "--tables", str(folder / "tables")]) == 0
+
+
+@pytest.mark.parametrize("name", ["trials.csv", "changes.json"])
+def test_tables_replace_only_tables(folder, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    assert main(["report", str(folder), "--tables", str(tmp_path)]) == 2
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
 def test_a_running_search_can_be_reported(tmp_path):

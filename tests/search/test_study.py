@@ -7,9 +7,11 @@ import pytest
 from scipy.stats import spearmanr
 
 import coevolve
-from benchmarks.simulated import Sleeper, write_project
+from benchmarks.simulated import Mutator, Sleeper, write_project
 from coevolve.benchmarks import Outcome, Task
 from coevolve.cli.main import main
+from coevolve.proposers import Effort
+from coevolve.search.study.figures import Figures, summaries
 from coevolve.search.summary.measures import over_seeds
 from coevolve.tables.matrix import read_matrix
 from tests.support.browser import CHROMIUM, opened
@@ -20,6 +22,8 @@ CALLS = Counter()
 class Counted(Sleeper):
     """Deterministic in the harness's content, with a test split, and a cent a trial."""
 
+    price = 0.01
+
     def tasks(self, split):
         return [Task(f"{split}{i}", split) for i in range({"val": 10, "test": 8}.get(split, 0))]
 
@@ -27,7 +31,7 @@ class Counted(Sleeper):
         CALLS[harness.digest, task.id] += 1
         ability = float((harness.folder / "ability").read_text())
         solved = ability + self.settings.seed > random.Random(task.id).gauss(0, 0.5)
-        return Outcome(float(solved), cost=0.01, metrics={"input_tokens": 7, "context": abs(ability)})
+        return Outcome(float(solved), cost=self.price, metrics={"input_tokens": 7, "context": abs(ability)})
 
 
 @pytest.fixture
@@ -63,6 +67,7 @@ def test_a_study_shares_trials_within_a_seed_reports_each_search_alone_and_resum
     assert len(matrix.results) == 10 * len(matrix.candidates) == 10 * len({digest for digest, _ in CALLS})
     ladder = [(step["before"], step["after"]) for step in json.loads((output / "ladder.json").read_text())]
     assert ladder[0] == ("fixed", "resample")
+    assert ("full", "race") in ladder
     assert ladder[-1] == ("coevolve/hajek", "coevolve/difference")
     if CHROMIUM:
         with opened(output / "study.html") as (page, complaints):
@@ -88,6 +93,42 @@ def test_the_caps_bind_the_whole_study(folder, capsys):
     assert CALLS.total() <= 4 * 84
 
 
+@pytest.mark.parametrize("price", [0.1, 1.0])  # dear only as a whole, and dear within the first search
+def test_a_dear_study_asks_as_soon_as_it_knows_the_price(folder, capsys, monkeypatch, price):
+    monkeypatch.setattr(Counted, "price", price)
+    words = "--policies", "full", "--seeds", "4"
+    assert main(["study", str(folder), *words]) == 2
+    assert "--yes" in capsys.readouterr().err
+    assert CALLS.total() * price < 20
+    assert study(folder, capsys, *words, "--dry-run")["cost"] > 20
+
+
+def test_searches_may_end_after_different_iterations(folder, capsys, monkeypatch):
+    propose = Mutator.propose
+
+    def tiring(self, round):
+        tired = round.seed == 1 and round.iteration == 2
+        return Effort(failure="no idea left", exhausted=True) if tired else propose(self, round)
+
+    monkeypatch.setattr(Mutator, "propose", tiring)
+    found = study(folder, capsys, "--policies", "full", "--seeds", "2")
+    assert [search["trials"] for search in found["searches"]] == [40, 20]
+
+
+def test_a_proposer_that_never_works_stops_the_study(folder, capsys, monkeypatch):
+    monkeypatch.setattr(Mutator, "propose", lambda self, round: Effort(failure="broken"))
+    assert main(["study", str(folder)]) == 2
+    assert "never gave a candidate" in capsys.readouterr().err
+    assert CALLS.total() == 20  # the first search's baselines
+
+
+def test_a_mean_is_never_over_only_the_seeds_that_happen_to_have_it():
+    blank = Figures._make([None] * len(Figures._fields))._replace(policy="race", fraction=0.5)
+    audited = blank._replace(seed=0, test=0.5, score=0.5, regret=0, spearman=1)
+    (means,) = (line.means for line in summaries([audited, blank._replace(seed=1, test=0.7)]))
+    assert (means["test"].mean, means["regret"], means["spearman"]) == (0.6, None, None)
+
+
 def test_an_audit_checks_the_estimates_and_never_changes_the_winner(folder):
     with pytest.raises(coevolve.InputError, match="only a finished search"):
         coevolve.audit(folder)
@@ -102,6 +143,7 @@ def test_an_audit_checks_the_estimates_and_never_changes_the_winner(folder):
     assert audit.spearman == pytest.approx(
         spearmanr([round(row.estimate, 12) for row in audit.candidates], truth)[0]
     )
+    assert audit.describe() in coevolve.write_report(folder).read_text().replace("&#39;", "'")
     after = coevolve.run(folder)
     assert (after.best, after.trials, after.test.looks) == (before.best, before.trials, 7)
     assert main(["replay", str(folder / "matrix.csv"), "--episodes", "2", "--json"]) == 0

@@ -20,19 +20,24 @@ def run(args: argparse.Namespace) -> None:
     from coevolve.search.setup.project import Project
     from coevolve.search.spending.plan import agree
     from coevolve.search.study.audit import audit_in
-    from coevolve.search.summary.wording import percent
+    from coevolve.search.summary.wording import money, percent
+    from coevolve.store import OUTSIDE_THE_SEARCH, Spending
 
     with Project(load_config(args.folder)) as project, watching() as watcher:
+        before = project.store.spending().get(OUTSIDE_THE_SEARCH, Spending())
         audit = audit_in(project, args.test, args.matrix, watcher, agree if args.yes else confirm)
+        after = project.store.spending().get(OUTSIDE_THE_SEARCH, before)
+    spent = {"trials": after.trials - before.trials, "cost": round(after.cost - before.cost, 10)}
     if args.json:
-        emit(audit._asdict() | {"candidates": [row._asdict() for row in audit.candidates]})
+        emit(audit._asdict() | {"candidates": [row._asdict() for row in audit.candidates]} | spent)
         return
     rows = [
         (name, *("" if score is None else percent(score) for score in scores))
         for name, *scores in audit.candidates
     ]
-    table(("candidate", "estimate", "in full", "test"), rows)
-    say(f"The winner stays {rows[0][0]}.")
-    say(f"Its true rank is {audit.winner_rank}, {100 * audit.regret:.1f} points from the best.")
-    if audit.spearman is not None:
-        say(f"Spearman's correlation of the estimates with the full scores: {audit.spearman:.2f}")
+    tested = any(row.test is not None for row in audit.candidates)
+    table(("candidate", "estimate", "in full", "test" * tested), rows)
+    say(f"{audit.describe()} An audit never changes the winner.")
+    say(f"Spent {spent['trials']:,} trials and {money(spent['cost'])}, apart from the search's bill.")
+    if args.matrix:
+        say(f"Wrote {args.matrix}, for `coevolve replay`.")

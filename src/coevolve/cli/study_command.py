@@ -26,13 +26,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from coevolve.cli.watching import watching
     from coevolve.report.study_report import write_study
+    from coevolve.report.study_tables import step_table, summary_tables
     from coevolve.search.setup.config import load_config
     from coevolve.search.setup.project import Project
     from coevolve.search.spending.plan import agree
     from coevolve.search.study.arms import POLICIES, SWAP, arms
     from coevolve.search.study.conducting import Study
     from coevolve.search.study.figures import steps, summaries
-    from coevolve.search.study.wording import step_rows, summary_table
 
     config = load_config(args.folder)
     policies = [*(args.policies or POLICIES), *(SWAP if args.swap else ())]
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
             return emit(asdict(study.plan())) if args.json else say(study.plan().describe())
         with watching() as watcher:
             if stopped := study.run(watcher, agree if args.yes else confirm):
-                note(f"Stopped on a cap; raise it to go on. {stopped}")
+                note(f"Only the finished searches are reported. It stopped at {stopped}.")
     searches = write_study(
         {arm: study.database(arm) for arm in study.finished()}, output := study.home / "results"
     )
@@ -59,8 +59,10 @@ def run(args: argparse.Namespace) -> None:
                 "stopped": stopped or None,
             }
         )
-    table(*summary_table(summaries(searches)))
-    if ladder := step_rows(steps(searches)):
-        say("")
-        table(("step", "fraction", "change in the winner's score"), ladder)
+    tables = summary_tables(summaries(searches))
+    if ladder := steps(searches):
+        tables["Each step, paired by seed"] = step_table(ladder)
+    for title, content in tables.items():
+        say(f"\n{title}")
+        table(*content)
     return say(f"\nPlots, tables and the matrix: {output / 'study.html'}")

@@ -8,9 +8,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from coevolve.report.sheets import Sheet
+from coevolve.search.study.audit import Audit, read_audit
 from coevolve.search.summary.result import summarize
-from coevolve.store import Candidate, Leader, Reader, Recorded, Rejection
-from coevolve.store.analysis import SECOND_OBJECTIVES, change, duel, frontier, score_grid, trace_text
+from coevolve.search.summary.wording import figure
+from coevolve.store import OUTSIDE_THE_SEARCH, Candidate, Leader, Reader, Recorded, Rejection
+from coevolve.store.analysis import SECOND_OBJECTIVES, change, duel, frontier, origin, score_grid, trace_text
 from coevolve.text import clip
 
 DRIFT = ("never", "rarely", "about half", "mostly", "nearly always")
@@ -45,24 +47,31 @@ class Findings:
         self.outcomes = run.visible()
         self.grid = score_grid(self.outcomes)
         self.winner = self.result.best.candidate
-        baselines = (line.candidate for line in self.leaderboard)
-        self.baseline = next(name for name in baselines if self.candidates[name].role == "baseline")
+        self.baselines = run.baselines()
+        self.baseline = next(line.candidate for line in self.leaderboard if line.candidate in self.baselines)
         """The best one on the validation tasks."""
         self.duel = duel(self.grid[self.winner], self.grid[self.baseline])
 
-    @property
-    def objectives(self) -> list[str]:
-        """Those that were measured, and on which candidates differ."""
-        values = {
-            m: {line.metrics[m] for line in self.leaderboard if m in line.metrics} for m in SECOND_OBJECTIVES
+    @cached_property
+    def frontiers(self) -> dict[str, list[str]]:
+        """By each second objective on which candidates differ visibly."""
+        return {
+            metric: frontier(self.leaderboard, metric)
+            for metric in SECOND_OBJECTIVES
+            if len({figure(line.metrics[metric]) for line in self.leaderboard if metric in line.metrics}) > 1
         }
-        return [metric for metric in SECOND_OBJECTIVES if len(values[metric]) > 1]
+
+    @cached_property
+    def audit(self) -> Audit | None:
+        """Only where trials outside the search completed it: otherwise the leaderboard says it all."""
+        unsure = any(line.high - line.low > 1e-9 for line in self.leaderboard)
+        return read_audit(self._run) if unsure and self._run.counts().get(OUTSIDE_THE_SEARCH) else None
 
     def lineage(self) -> Iterator[Branch]:
-        """Each candidate under its first parent."""
+        """Each candidate under the one that it is a change to."""
         children = defaultdict(list)
         for candidate in self.candidates.values():
-            children[candidate.parents[0] if candidate.parents else None].append(candidate)
+            children[origin(self._run, candidate)].append(candidate)
         room = min(LONGEST_TEXT, DIFFS_ROOM // len(self.candidates))
         waiting = [(0, root) for root in reversed(children[None])]
         while waiting:
@@ -101,12 +110,11 @@ class Findings:
     def sheets(self) -> dict[str, Sheet]:
         columns = "candidate fresh_low fresh_high score low high trials crashes context dollars latency"
         columns += " frontier excluded iteration parents hypothesis"
-        frontiers = {metric: set(frontier(self.leaderboard, metric)) for metric in self.objectives}
         rows = []
         for line in self.leaderboard:
             name, _, iteration, _, parents, hypothesis = self.candidates[line.candidate]
             measured = [line.metrics.get(metric) for metric in SECOND_OBJECTIVES]
-            efficient = " ".join(metric for metric, names in frontiers.items() if name in names)
+            efficient = " ".join(metric for metric, names in self.frontiers.items() if name in names)
             standing = *line.fresh, line.mean, line.low, line.high, line.trials, line.crashes, *measured
             rows.append((name, *standing, efficient, line.excluded, iteration, " ".join(parents), hypothesis))
         changes = [

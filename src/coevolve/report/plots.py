@@ -11,7 +11,7 @@ from coevolve.store.analysis import frontier
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-UNITS = {"context": "context, in characters", "dollars": "dollars a trial", "latency": "seconds a trial"}
+UNITS = {"context": "characters of context", "dollars": "dollars a trial", "latency": "seconds a trial"}
 _DRIFT_COLORS = ("#b8431f", "#e69f00", "#a8a8a8", "#56b4e9", "#0072b2")
 
 
@@ -30,7 +30,11 @@ def task_drift(axes: "Axes", rows: Sequence[Sequence[float]]) -> None:
     axes.stackplot(edges, [(row[0], *row) for row in counts], step="pre", labels=DRIFT, colors=_DRIFT_COLORS)
     axes.set(xlabel="iteration (0 is the baselines)", ylabel="tasks")
     axes.margins(0)
-    axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
+    axes.locator_params(integer=True, min_n_ticks=1)
+    legend_above(axes)
+
+
+def legend_above(axes: "Axes") -> None:
     axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize="small", columnspacing=1)
 
 
@@ -47,9 +51,8 @@ def pareto(axes: "Axes", leaderboard: Sequence[Ranked], metric: str) -> None:
         *zip(*map(points.__getitem__, efficient), strict=True), where="post", marker="o", color=COLORS[0]
     )
     middle = (min(across) + max(across)) / 2
-    for name in dict.fromkeys(
-        (efficient[0], efficient[-1])
-    ):  # more names would overlap; the table marks them all
+    # More names would overlap; the table marks them all.
+    for name in dict.fromkeys((efficient[0], efficient[-1])):
         side = "right" if points[name][0] > middle else "left"
         axes.annotate(
             label(name, 28), points[name], (0, 7), textcoords="offset points", ha=side, fontsize="small"

@@ -5,10 +5,9 @@ from pathlib import Path
 from coevolve.report import plots
 from coevolve.report.findings import Findings
 from coevolve.report.page import check_output, write_page
-from coevolve.report.sheets import write_sheets
+from coevolve.report.sheets import check_folder, write_sheets
 from coevolve.search.summary import verdict
 from coevolve.store import RECORD, Reader
-from coevolve.store.analysis import frontier
 
 
 def write_report(
@@ -23,16 +22,9 @@ def write_report(
         check_output(path)
         findings = Findings(run)
         sheets = findings.sheets()
-        frontiers = {metric: frontier(findings.leaderboard, metric) for metric in findings.objectives}
-        write_page(
-            path,
-            "search.html",
-            run=findings,
-            sheets=sheets,
-            frontiers=frontiers,
-            verdict=verdict,
-            plots=plots,
-        )
         if tables:
-            write_sheets([*sheets.values(), findings.trials_sheet()], Path(tables))
+            exported = [*sheets.values(), findings.trials_sheet()]
+            check_folder(exported, Path(tables))
+            write_sheets(exported, Path(tables))
+        write_page(path, "search.html", run=findings, sheets=sheets, verdict=verdict, plots=plots)
     return path

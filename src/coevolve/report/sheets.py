@@ -2,10 +2,12 @@
 
 import json
 from base64 import b64encode
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from coevolve.errors import InputError
 from coevolve.tables import csv_text
 
 
@@ -28,6 +30,19 @@ class Sheet:
         """The files as addresses that a page can offer with no server."""
         prefix = "data:application/octet-stream;base64,"
         return {name: prefix + b64encode(content).decode() for name, content in self.files().items()}
+
+
+def check_folder(sheets: Iterable[Sheet], folder: Path) -> None:
+    """Tables replace only earlier tables of ours, which are known by the header of the CSV file."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder")
+    for sheet in sheets:
+        table, twin = folder / f"{sheet.name}.csv", folder / f"{sheet.name}.json"
+        header = csv_text(sheet.columns, []).encode()
+        ours = table.is_file() and table.read_bytes().removeprefix(BOM_UTF8).startswith(header)
+        for path in (table, twin):
+            if path.exists() and not ours:
+                raise InputError(f"{path} exists and is not a report's table; nothing was overwritten")
 
 
 def write_sheets(sheets: Iterable[Sheet], folder: Path) -> None:

@@ -4,24 +4,20 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coevolve.report import plots
-from coevolve.report.charts import label
+from coevolve.report import plots, study_plots
 from coevolve.report.findings import DRIFT, Findings
 from coevolve.report.page import write_page
 from coevolve.report.sheets import Sheet, write_sheets
+from coevolve.report.study_tables import search_table, step_table, summary_tables
+from coevolve.search.setup.entrants import unique
 from coevolve.search.study.arms import Arm
 from coevolve.search.study.audit import full_scores, matrix_of
-from coevolve.search.study.figures import MEASURES, Figures, Summary, figures_of, judged_by, steps, summaries
-from coevolve.search.study.wording import MEASURE_TITLES, step_rows, summary_table
+from coevolve.search.study.figures import MEASURES, Figures, figures_of, judged_by, steps, summaries
 from coevolve.store import Ranked, Reader
 from coevolve.tables.matrix import write_matrix
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 def write_study(databases: Mapping[Arm, Path], folder: Path) -> list[Figures]:
@@ -31,7 +27,7 @@ def write_study(databases: Mapping[Arm, Path], folder: Path) -> list[Figures]:
         runs = {arm: stack.enter_context(Reader(path)) for arm, path in databases.items()}
         searches = [figures_of(arm, run) for arm, run in runs.items()]
         findings = {arm: Findings(run) for arm, run in runs.items()}
-        pairs = _validation_and_test(list(runs.values()))
+        pairs, pooled = _validation_and_test(list(runs.values())), _pooled(list(findings.values()))
         if (matrix := matrix_of(runs.values())).results:
             write_matrix(folder / "matrix.csv", matrix)
     means, drifts = summaries(searches), _drifts(findings)
@@ -58,17 +54,16 @@ def write_study(databases: Mapping[Arm, Path], folder: Path) -> list[Figures]:
         "study.html",
         about=first.about,
         sheets={sheet.name: sheet for sheet in sheets},
-        table=summary_table(means),
-        ladder=step_rows(steps(searches)),
+        tables=summary_tables(means),
+        every_search=search_table(searches),
+        ladder=step_table(steps(searches)),
         measure=judged_by(searches),
-        titles=MEASURE_TITLES,
         means=means,
         drifts=drifts,
-        pooled=_pooled(list(findings.values())),
-        objectives=first.objectives,
+        pooled=pooled,
+        objectives=list(first.frontiers),
         plots=plots,
-        against_trials=_against_trials,
-        against_test=_against_test,
+        study_plots=study_plots,
     )
     return searches
 
@@ -90,13 +85,12 @@ def _validation_and_test(runs: Sequence[Reader]) -> list[tuple[str, float, float
 
 def _drifts(findings: Mapping[Arm, Findings]) -> dict[str, list[list[float]]]:
     """By policy and fraction, the mean over seeds. An iteration without trials repeats the one before."""
-    tables: dict[str, list[list[Sequence[int]]]] = {}
+    # A proposer that runs out of ideas ends its search sooner than the others.
+    iterations = range(1 + max(found.result.iterations for found in findings.values()))
+    tables: dict[str, list[list[tuple[int, ...]]]] = {}
     for arm, found in findings.items():
-        rows = [
-            (number, *[row for row in found.drift if row[0] <= number][-1][1:])
-            for number in range(found.result.iterations + 1)
-        ]
-        tables.setdefault(f"{arm.policy} at {arm.fraction:g}", []).append(list(rows))
+        rows = [(number, *max(row for row in found.drift if row[0] <= number)[1:]) for number in iterations]
+        tables.setdefault(f"{arm.policy} at {arm.fraction:g}", []).append(rows)
     return {setting: np.mean(seeds, axis=0).tolist() for setting, seeds in tables.items()}
 
 
@@ -109,30 +103,19 @@ def _changes(findings: Sequence[Findings]) -> list[tuple[str, int, int, str]]:
 
 
 def _pooled(findings: Sequence[Findings]) -> list[Ranked]:
-    """Each distinct candidate, as the search that ran it most saw it."""
-    lines = [
-        (found.candidates[line.candidate].digest, line) for found in findings for line in found.leaderboard
-    ]
-    distinct = dict(sorted(lines, key=lambda pair: pair[1].trials))
-    return [line._replace(candidate=f"{line.candidate} {digest[:4]}") for digest, line in distinct.items()]
-
-
-def _against_trials(axes: "Axes", means: Sequence[Summary], measure: str) -> None:
-    for policy in dict.fromkeys(line.policy for line in means):
-        points = [
-            (line.means["trials_with_baselines"], line.means[measure])
-            for line in means
-            if line.policy == policy
-        ]
-        rows = sorted((spent.mean, 100 * s.mean, 100 * (s.margin or 0)) for spent, s in points if spent and s)
-        trials, scores, margins = zip(*rows, strict=True)
-        axes.errorbar(trials, scores, margins, marker="o", elinewidth=0.8, capsize=2, label=label(policy))
-    axes.set(xlabel="trials, with the baselines'", ylabel=f"{MEASURE_TITLES[measure]}")
-    axes.set_xlim(left=0)
-    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize="small", columnspacing=1)
-
-
-def _against_test(axes: "Axes", pairs: Sequence[tuple[str, float, float]]) -> None:
-    axes.axline((0, 0), slope=1, color="#999999", linewidth=0.8)
-    axes.scatter([100 * pair[1] for pair in pairs], [100 * pair[2] for pair in pairs], s=18)
-    axes.set(xlabel="validation score, %", ylabel="test score, %", xlim=(-3, 103), ylim=(-3, 103))
+    """Each distinct candidate: at its full score if any search has that, or else as the one that ran it most saw it."""
+    distinct: dict[str, Ranked] = {}
+    known: dict[str, float] = {}
+    for found in findings:
+        for line in found.leaderboard:
+            digest = found.candidates[line.candidate].digest
+            distinct[digest] = max(distinct.get(digest, line), line, key=lambda line: line.trials)
+        for row in found.audit.candidates if found.audit else ():
+            known[found.candidates[row.candidate].digest] = row.score
+    pooled: dict[str, Ranked] = {}
+    for digest, line in distinct.items():
+        if digest in known:
+            line = line._replace(mean=known[digest], low=known[digest], high=known[digest])
+        name = unique(line.candidate, pooled)
+        pooled[name] = line._replace(candidate=name)
+    return list(pooled.values())

@@ -6,7 +6,6 @@ if (canvas) {
   const shades = [...Array(10).keys()].map((n) => [...failed.map((c, i) => c + ((solved[i] - c) * n) / 9), 255]);
   canvas.width = Math.min(tasks.length, 16000); // browsers refuse a wider canvas
   canvas.height = candidates.length;
-  canvas.style.height = `${Math.min(600, 14 * candidates.length)}px`;
   const image = new ImageData(canvas.width, canvas.height);
   cells.forEach((row, y) => {
     for (let task = 0; task < row.length; task++) {

@@ -1,5 +1,6 @@
 """Run every candidate of a finished search in full, and see how good its estimates were."""
 
+import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,10 +17,15 @@ from coevolve.search.setup.project import Project
 from coevolve.search.spending.plan import Confirm, agree, refuse_unconfirmed
 from coevolve.search.spending.progress import Watcher
 from coevolve.search.summary.measures import rank_of, spearman
+from coevolve.search.summary.wording import percent
 from coevolve.selection import mean_interval
 from coevolve.store import Reader
 from coevolve.store.analysis import score_grid
 from coevolve.tables.matrix import Matrix, Result, write_matrix
+
+
+class Unfinished(InputError):
+    """The work stopped short, and goes on if it is run again."""
 
 
 class Audited(NamedTuple):
@@ -38,6 +44,16 @@ class Audit(NamedTuple):
     """The best full score less the winner's."""
     candidates: list[Audited]
     """The winner first."""
+
+    def describe(self) -> str:
+        name, _, score, _ = self.candidates[0]
+        text = f"Run in full, the winner {name} scores {percent(score)} and ranks {self.winner_rank}"
+        text += f" of {len(self.candidates)}" + f", {100 * self.regret:.1f} points from the best" * bool(
+            self.regret
+        )
+        if self.spearman is not None:
+            text += f". Spearman's correlation of the estimates with the full scores is {self.spearman:.2f}"
+        return f"{text}."
 
 
 def audit(
@@ -60,7 +76,8 @@ def audit_in(
     """The search never sees these trials, so its winner stands."""
     store = project.store
     if not store.fact("finished"):
-        raise InputError("only a finished search can be audited; finish it with: coevolve run")
+        folder = shlex.quote(str(project.config.folder))
+        raise InputError(f"only a finished search can be audited; finish it with: coevolve run {folder}")
     if matrix and (Path(matrix).exists() or not Path(matrix).parent.is_dir()):
         raise InputError(f"{matrix} must be a new file in a folder that exists")
     if test and not project.tasks("test"):
@@ -69,12 +86,12 @@ def audit_in(
     names = [line.candidate for line in store.leaderboard()]
     splits: list[Split] = ["val", "test"] if test else ["val"]
     complete(project, names, splits, watcher, confirm)
-    if matrix:
-        write_matrix(Path(matrix), matrix_of([store]))
     if (found := read_audit(store)) is None:
-        raise InputError(
+        raise Unfinished(
             "faults or a cap kept the audit from finishing; its trials are kept, so run it again"
         )
+    if matrix:
+        write_matrix(Path(matrix), matrix_of([store]))
     return found
 
 

@@ -4,22 +4,21 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from coevolve.search.commands.running import plan_in, run_project
 from coevolve.search.dispatch.sweep import unscored
 from coevolve.search.setup import entrants, identity
-from coevolve.search.setup.config import Config
 from coevolve.search.setup.project import Project, claim
-from coevolve.search.spending.budget import NOTHING, Amount
-from coevolve.search.spending.plan import Confirm, Plan, TooSmall, agree, ask_if_paid, sweep_plan
+from coevolve.search.spending.budget import Amount
+from coevolve.search.spending.plan import Confirm, Plan, TooSmall, ask_if_paid, sweep_plan
 from coevolve.search.spending.prices import Prices
 from coevolve.search.spending.progress import Watcher
+from coevolve.search.study.account import Account, capped
 from coevolve.search.study.arms import Arm
-from coevolve.search.study.audit import audit_in, read_audit
+from coevolve.search.study.audit import Unfinished, audit_in, read_audit
 from coevolve.search.study.lending import Lender
-from coevolve.store import CAPS, DATABASE, OUTSIDE_THE_SEARCH, Reader
+from coevolve.store import CAPS, DATABASE, Reader
 
 
 class Study:
@@ -28,6 +27,7 @@ class Study:
     def __init__(self, project: Project, arms: Sequence[Arm], audit: bool = False) -> None:
         self._project, self.arms, self._audit = project, arms, audit
         self.home = project.record / "studies" / _key(project)
+        self._account = Account(project, self.home.glob(f"*/{DATABASE}"))
 
     def database(self, arm: Arm) -> Path:
         return self.home / arm.folder_name / DATABASE
@@ -38,79 +38,68 @@ class Study:
 
     def plan(self) -> Plan:
         """An upper bound: it counts a trial for each search that needs it, though most are shared."""
-        plans, done = [], self.finished()
-        for arm in (arm for arm in self.arms if arm not in done):
-            with self._opened(arm, self._capped(arm, None), writing=False) as project:
-                plans.append(own := plan_in(project))
-                if self._audit:
-                    plans.append(_audit_plan(project, own))
-        return Plan.total(plans)
+        return self._account.priced(Plan.total(list(self._plans().values())))
 
     def run(self, watcher: Watcher, confirm: Confirm) -> str:
-        """Returns why a cap stopped it early, or nothing."""
+        """Returns why a cap or a failure stopped it early, or nothing."""
+
+        def ask(_about_one_search: str = "") -> None:
+            """A yes covers the whole study, so the question is always about all that is left of it."""
+            nonlocal confirm
+            self._account.update(self.database(arm))
+            left = self._account.priced(Plan.total(list(plans.values())))
+            confirm = ask_if_paid(self._project, left, confirm, self._account.spent().cost)
+
         with claim(self._project.record, self.home):
-            watcher.planned(plan := self.plan())
-            ask_if_paid(self._project, plan, confirm)
-            done = self.finished()
-            for number, arm in enumerate(self.arms, 1):
-                if arm not in done:
-                    watcher.happened(f"search {number} of {len(self.arms)}: {arm}")
-                    try:
-                        self._run(arm, watcher)
-                    except TooSmall as error:
-                        if not self.finished():
-                            raise
-                        return f"{arm}: {error}"
+            plans = self._plans()
+            watcher.planned(self._account.priced(Plan.total(list(plans.values()))))
+            for arm in list(plans):
+                ask()
+                watcher.happened(f"search {self.arms.index(arm) + 1} of {len(self.arms)}: {arm}")
+                try:
+                    self._run(arm, watcher, ask)
+                except (TooSmall, Unfinished) as error:
+                    if not self.finished():
+                        raise
+                    return f"{arm}: {error}"
+                del plans[arm]
         return ""
 
-    def _run(self, arm: Arm, watcher: Watcher) -> None:
-        with self._opened(arm, self._capped(arm, self._spent(but_for=arm))) as project:
-            stopped = run_project(project, watcher=watcher, confirm=agree).stopped
+    def _plans(self) -> dict[Arm, Plan]:
+        """Of the searches that are not finished."""
+        plans, done = {}, self.finished()
+        for arm in (arm for arm in self.arms if arm not in done):
+            with self._opened(arm, None, writing=False) as project:
+                own = plan_in(project)
+                plans[arm] = Plan.total([own, _audit_plan(project, own)]) if self._audit else own
+        return plans
+
+    def _run(self, arm: Arm, watcher: Watcher, confirm: Confirm) -> None:
+        account, database = self._account, self.database(arm)
+        with self._opened(arm, account.spent(but_for=database)) as project:
+            stopped = run_project(project, watcher=watcher, confirm=confirm).stopped
+            barren = _is_barren(project.store)
+        account.update(database)
         if stopped in CAPS:
-            raise TooSmall(f"it reached {stopped}")
+            raise TooSmall(f"it reached {stopped}; raise that to go on")
+        if barren:
+            raise Unfinished("the proposer never gave a candidate; mend it and run the study again")
         if self._audit:
-            with self._opened(arm, self._capped(arm, self._spent())) as project:
-                audit_in(project, False, None, watcher, agree)
+            with self._opened(arm, account.spent()) as project:
+                audit_in(project, False, None, watcher, confirm)
+            account.update(database)
 
     def _is_finished(self, arm: Arm) -> bool:
         with Reader(self.database(arm)) as run:
             finished = run.fact("finished")
-            if not finished or finished["stopped"] in CAPS:
+            if not finished or finished["stopped"] in CAPS or _is_barren(run):
                 return False
             tested = finished["tested"] or not run.fact("about")["has_test"]
             return bool(tested and (not self._audit or read_audit(run)))
 
-    def _spent(self, but_for: Arm | None = None) -> Amount:
-        """By every arm that the study has ever had, less what one arm's own budget remembers."""
-        total = NOTHING
-        for path in self.home.glob(f"*/{DATABASE}"):
-            with Reader(path) as run:
-                spending = run.spending()
-                own = but_for is not None and path == self.database(but_for)
-                counted = [
-                    spent for purpose, spent in spending.items() if not own or purpose == OUTSIDE_THE_SEARCH
-                ]
-                seconds = 0 if own else run.fact("seconds", 0.0)
-                total += Amount(sum(s.trials for s in counted), sum(s.cost for s in counted), seconds)
-        return total
-
-    def _capped(self, arm: Arm, spent: Amount | None) -> Config:
-        """The arm's configuration, with what is left of the caps; without `spent`, with none."""
-        config, used = arm.configure(self._project.config), spent or NOTHING
-        left = {
-            name: None
-            if spent is None or (cap := getattr(config.search, name)) is None
-            else max(0, cap - amount)
-            for name, amount in (
-                ("max_trials", used.trials),
-                ("max_cost", used.cost),
-                ("max_hours", used.seconds / 3600),
-            )
-        }
-        return replace(config, search=config.search.model_copy(update=left))
-
     @contextmanager
-    def _opened(self, arm: Arm, config: Config, writing: bool = True) -> Iterator[Project]:
+    def _opened(self, arm: Arm, spent: Amount | None, writing: bool = True) -> Iterator[Project]:
+        config = capped(arm.configure(self._project.config), spent)
         with ExitStack() as stack:
             others = [
                 path for path in self.home.glob(f"*-{arm.seed}/{DATABASE}") if path != self.database(arm)
@@ -119,6 +108,12 @@ class Study:
             home = self.database(arm).parent
             with Project(config, home, writing, model=self._project.context.model, lender=lender) as project:
                 yield project
+
+
+def _is_barren(run: Reader) -> bool:
+    """Such a search says nothing about its policy."""
+    failures = run.iterations()
+    return bool(failures) and all(failures)
 
 
 def _audit_plan(project: Project, search: Plan) -> Plan:

@@ -68,7 +68,7 @@ def figures_of(arm: Arm, run: Reader) -> Figures:
         name: sum(outcome.metrics.get(name, 0) for outcome in outcomes)
         for name in ("input_tokens", "output_tokens", "dollars", "latency")
     }
-    baselines = {candidate.name for candidate in run.candidates() if candidate.role == "baseline"}
+    baselines = run.baselines()
     groups, starts = {task.id: task.group for task in run.tasks()}, defaultdict(list)
     for outcome in outcomes:
         if outcome.candidate in baselines:
@@ -97,13 +97,17 @@ def figures_of(arm: Arm, run: Reader) -> Figures:
 
 def summaries(searches: Sequence[Figures]) -> list[Summary]:
     return [
-        Summary(
-            *setting,
-            len(own),
-            {name: over_seeds(getattr(s, name) for s in own.values()) for name in MEASURES},
-        )
+        Summary(*setting, len(own), {name: _mean(list(own.values()), name) for name in MEASURES})
         for setting, own in _by_setting(searches).items()
     ]
+
+
+def _mean(seeds: Sequence[Figures], measure: str) -> Mean | None:
+    """Of all seeds or of none: the searches that happened to run everyone in full are no fair sample."""
+    needed = "score" if measure == "spearman" else measure  # an audit may leave the correlation undefined
+    if any(getattr(search, needed) is None for search in seeds):
+        return None
+    return over_seeds(getattr(search, measure) for search in seeds)
 
 
 def judged_by(searches: Sequence[Figures]) -> str | None:
@@ -115,21 +119,20 @@ def judged_by(searches: Sequence[Figures]) -> str | None:
 
 
 def steps(searches: Sequence[Figures]) -> list[Step]:
-    """The ablation ladder, and the estimator swap."""
+    """The ablation ladder, its last rung against a full search, and the estimator swap."""
     settings, found, measure = _by_setting(searches), [], judged_by(searches)
     for fraction in dict.fromkeys(fraction for _, fraction in settings):
-        rungs = ([policy for policy in line if (policy, fraction) in settings] for line in (LADDER, SWAP))
-        for before, after in (pair for line in rungs for pair in pairwise(line)):
-            old, new = settings[before, fraction], settings[after, fraction]
+        ladder, swap = ([p for p in line if (p, fraction) in settings] for line in (LADDER, SWAP))
+        against_full = [("full", last) for last in ladder[-1:] if ("full", 1.0) in settings]
+        for before, after in (*pairwise(ladder), *against_full, *pairwise(swap)):
+            old, new = settings[before, 1.0 if before == "full" else fraction], settings[after, fraction]
             seeds = old.keys() & new.keys()
             # With equal chances of being drawn, Hájek's estimate is the subset's mean.
             if (before, after) == ("resample", "uniform") and all(new[seed].hajek for seed in seeds):
                 found.append(Step(fraction, before, after, None))
             elif measure and seeds:
-                change = over_seeds(
-                    getattr(new[seed], measure) - getattr(old[seed], measure) for seed in seeds
-                )
-                found.append(Step(fraction, before, after, change))
+                changes = (getattr(new[seed], measure) - getattr(old[seed], measure) for seed in seeds)
+                found.append(Step(fraction, before, after, over_seeds(changes)))
     return found
 
 
