@@ -57,6 +57,15 @@ def test_an_exception_is_no_score_and_the_record_resumes(tmp_path, workers):
     assert len(read_matrix(record).results) == sum(verdict.trials.values()) == len(score.calls) - 1 <= 30
 
 
+@pytest.mark.parametrize("kind", ["candidate", "task"])
+def test_a_record_is_not_taken_for_that_of_a_changed_candidate_or_task(tmp_path, kind):
+    things = {"candidate": {"a": 0.1, "b": 0.9}, "task": {"a": 0.5}}
+    compare(*things.values(), solves, max_trials=2, record=tmp_path / "record.csv")
+    things[kind]["a"] = 0.95
+    with pytest.raises(InputError, match=f"the {kind} 'a' has changed"):
+        compare(*things.values(), solves, max_trials=2, record=tmp_path / "record.csv")
+
+
 def test_a_record_never_spoils_another_file(tmp_path):
     (other := tmp_path / "data.csv").write_text("name,age\nAda,36\n")
     with pytest.raises(InputError, match="must start with"):

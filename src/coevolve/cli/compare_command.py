@@ -74,7 +74,8 @@ def _show(compared: "Compared") -> None:
         ("candidate", "score", "new tasks", "these tasks", "points behind", "trials", "crashes", ""),
         (
             (
-                *(line.candidate, percent(line.mean), span(*line.fresh), span(line.low, line.high)),
+                *(line.candidate, percent(line.mean), span(*line.fresh)),
+                span(line.low, line.high) if line.high - line.low > 1e-9 else "all run",
                 *(behind.get(line.candidate, ""), line.trials, line.crashes, line.excluded),
             )
             for line in compared.leaderboard

@@ -6,11 +6,12 @@ from typing import Any
 
 from coevolve.errors import InputError
 from coevolve.search.comparisons.conclusion import Comparison, conclude
+from coevolve.search.comparisons.record import resume
 from coevolve.search.comparisons.until_sure import POLICY
 from coevolve.search.dispatch.scoring import Scored, by_name, spend
 from coevolve.selection import Selector
 from coevolve.selection.values import number, whole
-from coevolve.tables.matrix import Result, append_result, open_record
+from coevolve.tables.matrix import Result, append_result
 
 
 def compare(
@@ -49,7 +50,7 @@ def compare(
     selector.finish()
 
     path = None if record is None else Path(record)
-    results = [r for r in open_record(path) if r.candidate in entrants and r.task in pool] if path else []
+    results = resume(path, entrants, pool) if path else []
     for result in results:
         selector.observe(result.candidate, result.task, result.score, cost=result.cost, charge=True)
 
