@@ -1,27 +1,28 @@
 """The manual's commands, settings, code and links are real."""
 
-import os
+import json
 import re
 import shlex
 import subprocess
 import sys
 import tomllib
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
-import coevolve
 from coevolve.cli.main import parse
 from coevolve.search.setup.config import SECTIONS
+from tests.docs import stages
+from tests.docs.pages import PAGES, RUNNABLE, TOP, blocks, to_run
 
-TOP = Path(__file__).parents[2]
-PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, *languages):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
-    return [text for language, text in found if language in languages]
+TUTORIAL = TOP / "docs/tutorial.md"
+FOLLOWING = [p for p in PAGES if p != TUTORIAL and any("my-search" in block.text for block in to_run(p))]
+"""These go on in the tutorial's folder."""
+STARTING = [page for page in PAGES if to_run(page) and page not in FOLLOWING]
+LEFT_OUT = [block for page in PAGES for block in blocks(page, *RUNNABLE) if block.why_not]
 
 
 @each_page
@@ -35,45 +36,42 @@ def test_links_lead_somewhere(page):
 
 
 @each_page
-def test_commands_parse_and_settings_and_code_are_well_formed(page):
-    for text in blocks(page, "sh", ""):
-        for line in re.findall(r"^coevolve ([^|&\n]*)", text.replace("\\\n", ""), re.MULTILINE):
-            parse(shlex.split(line, comments=True))
-    for text in blocks(page, "toml"):
-        assert tomllib.loads(text).keys() <= SECTIONS.keys()
-    for text in blocks(page, "python"):
-        compile(text, page.name, "exec")
+def test_every_block_is_well_formed(page):
+    for place, language, text, _ in blocks(page):
+        assert language in (*RUNNABLE, "toml", "json", "text"), f"{place} needs a language"
+        if language == "sh":
+            for line in re.findall(r"^coevolve ([^|&>\n]*)", text.replace("\\\n", ""), re.MULTILINE):
+                parse(shlex.split(line, comments=True))
+        elif language == "python":
+            compile(text, place, "exec")
+        elif language == "toml":
+            assert tomllib.loads(text).keys() <= SECTIONS.keys(), place
+        elif language == "json":
+            json.loads(text)
 
 
-def test_the_tutorial_and_the_pages_that_follow_from_it_run(tmp_path):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    pages = [TOP / "docs" / f"{name}.md" for name in ("tutorial", "report", "study", "search")]
-    for page in pages:
-        scripts = [["sh", "-ec", text] for text in blocks(page, "sh")]
-        for argv in scripts + [[sys.executable, "-c", text] for text in blocks(page, "python")]:
-            done = subprocess.run(
-                argv, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
-            )
-            assert done.returncode == 0, f"{argv[-1]}\n{done.stderr}"
-    assert len((tmp_path / "winner/formats.txt").read_text().splitlines()) > 1
-    assert (tmp_path / "my-winner/harness.py").exists()
+@pytest.mark.parametrize("page", STARTING, ids=lambda page: page.name)
+def test_the_blocks_run(page, tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setitem(sys.modules, "page", module := ModuleType("page"))
+    names = vars(module)
+    names |= stages.common()
+    chain = [page, *FOLLOWING] if page == TUTORIAL else [page]
+    with contextmanager(stages.STAGES.get(page.stem.lower(), stages.bare))(names):
+        for block in (block for each in chain for block in to_run(each)):
+            print(block.place)
+            if block.language == "sh":
+                stages.shell(block.text)
+            elif block.file_name:
+                Path(block.file_name).write_text(block.text)
+            else:
+                exec(compile(block.text, block.place, "exec"), names)
 
 
-def test_a_benchmark_and_a_proposer_are_added_in_one_file(tmp_path):
-    page = TOP / "docs/architecture.md"
-    (tmp_path / "my_parts.py").write_text(*blocks(page, "python"))
-    (tmp_path / "coevolve.toml").write_text(*blocks(page, "toml"))
-    (tmp_path / "start").mkdir()
-    (tmp_path / "start/number").write_text("0")
-    assert coevolve.run(tmp_path).best[:2] == ("step-3", pytest.approx(1))
-
-
-def test_the_selector_in_the_readme_picks_the_better(capsys):
-    def score(candidate, task):
-        return float(candidate == "shorter-prompt" or int(task) % 3 == 0)
-
-    exec(*blocks(TOP / "README.md", "python"), {"tasks": list(map(str, range(100))), "score": score})
-    assert "candidate='shorter-prompt'" in capsys.readouterr().out
+@pytest.mark.parametrize("block", LEFT_OUT, ids=lambda block: block.place)
+def test_a_block_that_cannot_run_here(block):
+    pytest.skip(f"{block.place} {block.why_not}")
 
 
 def test_the_papers_classification_set_up_plans_the_papers_trials(shared_data, tmp_path):
