@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from coevolve.search.commands.exporting import export as export
     from coevolve.search.commands.running import run as run
     from coevolve.search.comparisons.by_function import compare as compare
+    from coevolve.search.replays.replaying import replay as replay
     from coevolve.search.spending.progress import Watcher as Watcher
     from coevolve.search.study.audit import audit as audit
     from coevolve.search.summary.result import Result as Result
@@ -34,6 +35,7 @@ _HOMES = {
     "write_report": "report.search_report",
     "audit": "search.study.audit",
     "compare": "search.comparisons.by_function",
+    "replay": "search.replays.replaying",
     "load": "benchmarks.loading",
     "CoevolveError": "errors",
     "InputError": "errors",
