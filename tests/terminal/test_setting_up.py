@@ -106,7 +106,7 @@ def test_splits_caveats_and_fingerprint(opened, tmp_path):
     (tmp_path / "tasks" / "sum-orders" / "tests" / "test.sh").write_text("true")
     on_docker = opened(environment="docker")
     assert on_docker.fingerprint()["task folders"] != whole.fingerprint()["task folders"]
-    assert "could tamper" in on_docker.caveats()[1]
+    assert "tampering" in on_docker.caveats()[1]
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def add_control(trial: Trial) -> None:
         spoiling = [f"echo {_FAILING} > {shlex.quote(f'/tests/{name}')}" for name in tests]
         # Only a pass is evidence. A control that breaks or hangs leaves the reward as it is.
         with suppress(Exception), TemporaryDirectory() as folder:
-            (paths := TrialPaths(Path(folder))).mkdir()
+            (paths := TrialPaths(Path(folder))).verifier_dir.mkdir()
             control = Verifier(real.task, paths, real.environment, real.override_env, skip_tests_upload=True)
             try:
                 ready = await succeeds(" && ".join([*spoiling, _SET_ASIDE]))
