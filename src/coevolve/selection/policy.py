@@ -25,6 +25,7 @@ class Options:
     estimator: str | None
     start: str
     dollars: float | None
+    tolerance: float | None
 
     def check(self, policy: str, takes: frozenset[str]) -> None:
         if self.estimator not in (None, "hajek", "difference"):
@@ -33,7 +34,10 @@ class Options:
             raise InputError(f"start must be 'full' or 'race', not {self.start!r}")
         if self.dollars is not None and not number(self.dollars, "dollars"):
             raise InputError("dollars must be above 0")
-        for option, default in {"estimator": None, "start": "full", "dollars": None}.items():
+        if self.tolerance is not None:
+            number(self.tolerance, "tolerance", 1)
+        defaults = {"estimator": None, "start": "full", "dollars": None, "tolerance": None}
+        for option, default in defaults.items():
             if getattr(self, option) != default and option not in takes:
                 raise InputError(f"the policy {policy!r} cannot use {option}={getattr(self, option)!r}")
 
@@ -42,7 +46,7 @@ class Policy:
     """Subclass this and write `plan`. The selector runs the baselines and enforces the budget."""
 
     synchronous = False  # whether an iteration must end before the next can start
-    takes: frozenset[str] = frozenset()  # which of `estimator`, `start` and `dollars` it honours
+    takes: frozenset[str] = frozenset()  # which of the options, besides the seed, it honours
 
     def __init__(self, ledger: Ledger, options: Options) -> None:
         self.ledger, self.pool, self.options = ledger, ledger.pool, options

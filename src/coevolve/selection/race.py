@@ -1,5 +1,6 @@
 """Our policy: screen each newcomer briefly, then run whatever could still change the winner."""
 
+import math
 from collections import Counter
 
 import numpy as np
@@ -21,14 +22,19 @@ SCREENED_AT_ONCE = 8
 LEADER_BONUS = 2  # the leader will also be compared with candidates that are still to come
 SETTLED = 1e-5  # nothing more is run once knowing every outcome would gain less score than this
 
+# With a tolerance, in shares of a full run: a newcomer's screening, all that it adds before `finish`, a batch.
+GLANCE, PACE, STRIDE = 0.03, 0.05, 0.07
+FEWEST = 3  # trials in a screening or a batch
+
 
 class Race(Policy):
     """Spends on the trials that most shrink the doubt between the leader and its rivals, for their price."""
 
-    takes = frozenset({"start", "dollars"})
+    takes = frozenset({"start", "dollars", "tolerance"})
 
     def __init__(self, ledger: Ledger, options: Options) -> None:
         super().__init__(ledger, options)
+        self._patient, self._full_run = options.tolerance is not None, self.pool.size * self.pool.repeats
         self._costs = Meter(ledger, "costs", self.pool.costs)
         # Tasks that look alike are taken in an order of chance, not in that of the user's file.
         self._luck = 1 + 0.1 * np.random.default_rng([options.seed, 2]).random(self.pool.size)
@@ -49,18 +55,16 @@ class Race(Policy):
     def _plan(self) -> list[Cell]:
         purse = self._purse()
         newcomers = dict(list(self._unscreened(purse).items())[:SCREENED_AT_ONCE])
-        saved = 0 if self.ledger.finished else min(SAVING * purse.granted, MOST_SAVED * purse.full_run)
-        credit = purse.granted - saved - purse.spent
+        credit = purse.granted - self._saved(purse) - purse.spent
         if not newcomers and credit <= 1e-9:
             return []
         belief, forecast = self.model.update(self.belief, list(newcomers))
-        standings = Standings(forecast, self.ledger)
+        standings = Standings(forecast, self.ledger, self._patient)
         cells = []
         for row, size in newcomers.items():
             cells += self._batch(forecast, standings, np.searchsorted(forecast.rows, [row]), purse, size)
-        if not newcomers and standings.at_stake > SETTLED:
-            size = max(1, round(purse.allowance / BATCHES))
-            for cell in self._batch(forecast, standings, standings.contenders, purse, size):
+        if not newcomers and standings.at_stake > max(SETTLED, self.options.tolerance or 0):
+            for cell in self._batch(forecast, standings, standings.contenders, purse):
                 if credit > 1e-9 and purse.granted - purse.spent >= purse.price(*cell):
                     cells.append(cell)
                     credit -= purse.price(*cell)
@@ -72,9 +76,25 @@ class Race(Policy):
     def _purse(self) -> Purse:
         return Purse(self.ledger, self._costs, self.allowance(), self.options.dollars)
 
+    def _saved(self, purse: Purse) -> float:
+        """What waits for `finish`."""
+        if self.ledger.finished:
+            return 0
+        if self._patient:
+            return purse.granted * max(0, 1 - math.ceil(PACE * self._full_run) / purse.allowance)
+        return min(SAVING * purse.granted, MOST_SAVED * purse.full_run)
+
+    def _stride(self, row: int, purse: Purse) -> int:
+        """The size of a batch. A race that may stop at any time takes short steps with a long shot."""
+        if self._patient:
+            return max(FEWEST, min(self.ledger.entries[row].done // 4, int(STRIDE * self._full_run)))
+        return max(1, round(purse.allowance / BATCHES))
+
     def _unscreened(self, purse: Purse) -> dict[int, int]:
         """The rows that are owed screening trials, and how many."""
         due, out = max(1, int(SCREENING * purse.allowance)), Counter(row for row, _, _ in self.ledger.out)
+        if self._patient:
+            due = min(purse.allowance, max(FEWEST, math.ceil(GLANCE * self._full_run)))
         return {
             row: min(entry.free, due - entry.done - out[row])
             for row, entry in enumerate(self.ledger.entries)
@@ -95,12 +115,13 @@ class Race(Policy):
         return worth * self._luck * promise(forecast) / purse.dearness(forecast.rows[run])
 
     def _batch(
-        self, forecast: Forecast, standings: Standings, run: Ints, purse: Purse, size: int
+        self, forecast: Forecast, standings: Standings, run: Ints, purse: Purse, size: int = 0
     ) -> list[Cell]:
         """The worthiest tasks of whichever candidate in `run` has the worthiest one."""
         worths = self._worth(forecast, standings, run, purse)
         best = int(worths.max(1).argmax())
         row, worth = int(forecast.rows[run[best]]), worths[best]
+        size = size or self._stride(row, purse)
         order = np.argsort(-worth)[: np.count_nonzero(worth)]
         # A child can only lose where its parent passed, so such tasks get at most half of its trials.
         closed, taken = no_room(forecast, run[best]), self.pool.repeats - self.ledger.count(row, FREE)

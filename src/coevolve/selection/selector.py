@@ -36,6 +36,8 @@ class Selector:
         estimator: Forces "hajek" or "difference" on the published method.
         start: "full" runs the baselines on every task; "race" races them like any candidate.
         dollars: What each candidate adds to the budget in money, in place of trials.
+        tolerance: Makes the budget a cap. Little is spent before `finish`, and then only until the winner
+            is expected to trail the best by no more than this score.
         history: `{harness: {task: score}}` from other runs, which tells which tasks are hard.
 
     A call that raises `InputError` has changed nothing.
@@ -55,11 +57,12 @@ class Selector:
         estimator: str | None = None,
         start: str = "full",
         dollars: float | None = None,
+        tolerance: float | None = None,
         history: History | None = None,
     ) -> None:
         self._pool = Pool(tasks, fraction, groups, counts, costs, repeats, history)
         self._ledger = Ledger(self._pool)
-        self._options = Options(whole(seed, "seed"), estimator, start, dollars)
+        self._options = Options(whole(seed, "seed"), estimator, start, dollars, tolerance)
         self._policy: Policy = resolve("policy", str(policy), POLICIES)(self._ledger, self._options)
         self._options.check(policy, self._policy.takes)
         self.policy = policy

@@ -32,13 +32,18 @@ def learn(evidence: Evidence, fit: Fit, squares: float, repeats: int) -> Traits:
     squared = SPREAD_SHRINKAGE * fit.easiness.mean @ fit.easiness.mean
     task_spread = np.sqrt((squared + GUESS_WEIGHT * guess) / (fitted + GUESS_WEIGHT))
 
-    inflation = CLUSTERING - (CLUSTERING - 1) * traits.dispersion  # of the model's variance over the real
+    inflation = caution(traits)
     persistence = 1.0
     if repeats > 1:
         if_independent = float((trials - 1) @ variance) / inflation
         persistence = min(max(1 - (within + 0.5) / (if_independent + 1), 0.05), 0.99)
     kinship = _kinship(evidence, surprise * np.sqrt(inflation), persistence)
     return Traits(float(task_spread), dispersion, persistence, kinship)
+
+
+def caution(traits: Traits) -> float:
+    """The model's variance over the real one."""
+    return CLUSTERING - (CLUSTERING - 1) * traits.dispersion
 
 
 def _kinship(evidence: Evidence, surprise: Floats, persistence: float) -> float:
