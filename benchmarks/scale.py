@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -48,7 +49,10 @@ def overhead(folder, trials=2000):
 
 
 def busy(folder, rounds, workers=64):
-    """The share of the whole run that workers spend in a sandboxed command's one second of sleep."""
+    """The share of the whole run that workers spend in a sandboxed command's one second of sleep.
+
+    `bare_busy` is what this machine allows: the same commands from a thread pool, with no sandbox or record.
+    """
     (folder / "tasks.jsonl").write_text(
         "\n".join(json.dumps({"id": str(i)}) for i in range(workers * rounds // 2))
     )
@@ -56,7 +60,12 @@ def busy(folder, rounds, workers=64):
     search = {"iterations": 0, "workers": workers}
     write_project(folder, {"tasks": "tasks.jsonl", "command": command}, search, {}, "command")
     result = coevolve.run(folder)
-    return {"busy": result.trials["baseline"] / workers / (result.hours * 3600)}
+    trials, began = result.trials["baseline"], time.perf_counter()
+    with ThreadPoolExecutor(workers) as pool:
+        for _ in range(trials):
+            pool.submit(subprocess.run, command, env=os.environ | {"COEVOLVE_RESULT": os.devnull})
+    bare = time.perf_counter() - began
+    return {"busy": trials / workers / (result.hours * 3600), "bare_busy": trials / workers / bare}
 
 
 def resume(folder, trials):

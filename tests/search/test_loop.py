@@ -1,8 +1,10 @@
 import pytest
 
 import coevolve
+from benchmarks.simulated import write_project
 from coevolve.search.summary import verdict
 from coevolve.store import Reader
+from coevolve.store.history import History
 from tests.support.toy import Toy
 
 
@@ -47,6 +49,18 @@ def test_one_worker_and_one_seed_give_one_race(tmp_path):
     first, second = Toy(tmp_path / "1", **options), Toy(tmp_path / "2", **options)
     coevolve.run(first.folder), coevolve.run(second.folder)
     assert first.calls() == second.calls()
+
+
+def test_the_history_that_grew_with_a_race_is_the_one_made_afresh(tmp_path):
+    coevolve.run(write_project(tmp_path, {"tasks": 20}, {"iterations": 6}, {"fraction": 0.4}))
+    with Reader.of(tmp_path) as run:
+        History(run, tmp_path / "afresh").update()
+    grown, afresh = (
+        {path.relative_to(top): path.read_text() for path in top.rglob("*") if path.is_file()}
+        for top in (tmp_path / ".coevolve/history", tmp_path / "afresh")
+    )
+    assert grown == afresh
+    assert len(grown) > 70
 
 
 def test_the_test_can_be_put_off_and_an_extension_is_a_second_look(tmp_path):
@@ -120,9 +134,13 @@ def test_keys_reach_no_file_of_the_record(tmp_path, monkeypatch):
     toy = Toy(
         tmp_path, [{"c": 0.5}, {"leaky": "sk-very-secret-1234"}], tests=0, benchmark={"env": ["TOY_KEY"]}
     )
+    monkeypatch.setenv("HTTPS_PROXY", "http://me:a-very-secret-9@127.0.0.1:9")
+    evaluator = toy.folder / "evaluate.py"
+    evaluator.write_text(evaluator.read_text() + "print(os.environ['HTTPS_PROXY'])")
     coevolve.run(toy.folder)
     record = b"".join(path.read_bytes() for path in (toy.folder / ".coevolve").rglob("*") if path.is_file())
     assert b"trying v1 [redacted]" in record
+    assert b"http://[redacted]@127.0.0.1:9" in record
     assert b"very-secret" not in record
     with Reader.of(toy.folder) as run:
         assert "holds the value of a key" in run.rejections()[0].reason

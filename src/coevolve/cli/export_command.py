@@ -29,6 +29,8 @@ def run(args: argparse.Namespace) -> None:
             note("The search has not finished, so this is only its leader so far.")
     if not args.patch:
         note(f"Exported {export(args.folder, args.out, args.candidate)} to {args.out}.")
+        if (args.out / "coevolve.json").exists():
+            note(f'Use it with: coevolve.load({str(args.out)!r})("your text")')
         return
     if args.out and args.out.exists():
         raise InputError(f"{args.out} already exists; nothing was overwritten")

@@ -56,7 +56,7 @@ def _show_plan(plan: "Plan", as_json: bool) -> None:
     if as_json:
         emit(asdict(plan))
         return
-    say(plan.describe())
+    say("\n".join((plan.describe(), *plan.caveats)))
     unknown = {"trial_cost": plan.cost, "trial_seconds": plan.hours}
     if keys := " and ".join(key for key, figure in unknown.items() if figure is None):
         say(f"For a fuller estimate, guess {keys} under [search], or evaluate a baseline.")

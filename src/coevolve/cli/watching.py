@@ -40,7 +40,7 @@ class Lines(Watcher):
 
     def planned(self, plan: Plan) -> None:
         if any(plan.trials.values()):
-            note(plan.describe())
+            note("\n".join((plan.describe(), *plan.caveats)))
 
     def happened(self, event: str) -> None:
         note(event)

@@ -111,25 +111,23 @@ class Reader:
         """For each finished iteration, why its proposer failed, or nothing."""
         return [failure for (failure,) in self._rows("SELECT failure FROM iterations ORDER BY number")]
 
-    def outcomes(self, phases: Sequence[str], split: Split = "val") -> list[Recorded]:
-        """In order of arrival."""
+    def outcomes(self, phases: Sequence[str], split: Split = "val", after: int = 0) -> list[Recorded]:
+        """In order of arrival, from the one after this number."""
         columns, marks = ", ".join(Recorded._fields), ", ".join("?" * len(phases))
-        query = (
-            f"SELECT {columns} FROM outcomes WHERE NOT void AND split = ? AND phase IN ({marks}) ORDER BY id"
-        )
-        rows = self._rows(query, split, *phases)
+        wanted = f"NOT void AND id > ? AND split = ? AND phase IN ({marks})"
+        rows = self._rows(f"SELECT {columns} FROM outcomes WHERE {wanted} ORDER BY id", after, split, *phases)
         # One call of the parser for all rows halves the time of a resume.
         metrics = json.loads(f"[{','.join(row[10] for row in rows)}]")
         return [Recorded._make((*row[:10], own, *row[11:])) for row, own in zip(rows, metrics, strict=True)]
 
-    def visible(self) -> list[Recorded]:
+    def visible(self, after: int = 0) -> list[Recorded]:
         """All that selection and proposers may see: the search's own trials, and any of the baselines'."""
         baselines = set(self.baselines())
-        return [o for o in self.scored("val") if o.phase in SEARCH_PHASES or o.candidate in baselines]
+        return [o for o in self.scored("val", after) if o.phase in SEARCH_PHASES or o.candidate in baselines]
 
-    def scored(self, split: Split) -> list[Recorded]:
+    def scored(self, split: Split, after: int = 0) -> list[Recorded]:
         """Every outcome that counts toward a candidate's score on the whole split, whatever it was run for."""
-        return self.outcomes((*SEARCH_PHASES, "test", OUTSIDE_THE_SEARCH), split)
+        return self.outcomes((*SEARCH_PHASES, "test", OUTSIDE_THE_SEARCH), split, after)
 
     def has_outcomes(self, *splits: Split) -> bool:
         """On any of the splits; without one, on any that is scored."""

@@ -21,7 +21,6 @@ from coevolve.search.summary.result import Result, summarize
 from coevolve.search.tracking.reporter import Reporter, save_leaderboard
 from coevolve.search.tracking.state import State
 from coevolve.store import DATABASE, RECORD, Reader
-from coevolve.store.history import update_history
 
 
 def run(
@@ -103,7 +102,7 @@ def _search_and_test(search: Search, test: bool) -> None:
         stopped = search.search()
         save_leaderboard(state)
         store.set_fact("finished", {"goal": state.goal(stopped), "stopped": stopped, "tested": False})
-        update_history(store, project.home / "history")
+        search.proposing.history.update()
     finished = store.fact("finished")
     if test and project.tasks("test") and not finished["tested"] and not state.barren:
         stopped = search.test() or finished["stopped"]

@@ -76,7 +76,10 @@ class Health:
         self._store.void(self._suspect)
         if self._suspect:
             cause, output = self._suspect[-1].crash, self._store.trace(self._suspect[-1].id).trace[-600:]
-            cause += f"; its output ended: {output}" * bool(output)
+            if (
+                sum(bool(line) and line not in cause for line in output.splitlines()) > 1
+            ):  # more than its timing
+                cause += f"; its output ended: {output}"
         advice = f"None of the failures was kept; mend it and run again. Cause: {one_line(cause, 900)}"
         if self.proven:
             return CoevolveError(f"the set-up seems broken: a trial that worked before fails now. {advice}")

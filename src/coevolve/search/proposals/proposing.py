@@ -12,9 +12,12 @@ from coevolve.search.proposals.admission import Admission, proposed_folders
 from coevolve.search.proposals.drafts import Drafts
 from coevolve.search.spending.budget import Amount, CapReached, Room
 from coevolve.store import Candidate, Charge, Ranked
-from coevolve.store.history import update_history
+from coevolve.store.history import History
 from coevolve.text import one_line
 
+NO_FOLDER = (
+    "it wrote no candidate folder; each candidate is a folder of its own in $COEVOLVE_OUT, not loose files"
+)
 ATTEMPTS = 2
 FAILED_ITERATIONS = 3
 """So many in a row stop the run."""
@@ -28,6 +31,7 @@ class Proposing:
     def __init__(self, trials: Trials, admission: Admission) -> None:
         self._trials, self._admission, self._project = trials, admission, trials.project
         self._out = self._project.home / "proposal"
+        self.history = History(self._project.store, self._project.home / "history")
 
     def iteration(self, number: int, expected: Amount, room: Room) -> list[Candidate]:
         """`expected` is one attempt's likely cost, and `room` all that may be spent.
@@ -50,9 +54,9 @@ class Proposing:
         project, search = self._project, self._project.config.search
         if cap := room.lacks(expected):
             raise CapReached(cap)
-        update_history(project.store, history := project.home / "history")
+        self.history.update()
         round = Round(
-            history, self._out, number, search.candidates, search.seed,
+            self.history.folder, self._out, number, search.candidates, search.seed,
             self._standings(project.store.leaderboard()), Drafts(self._trials, self._admission, room),
             editable=tuple(search.editable), limits={str(name): most for name, most in search.limits.items()},
         )  # fmt: skip
@@ -79,7 +83,7 @@ class Proposing:
             raise
         if effort.failure:
             self._trials.raise_if_halting()
-        failure = effort.failure or ("" if proposed_folders(self._out) else "it wrote no candidate folder")
+        failure = effort.failure or ("" if proposed_folders(self._out) else NO_FOLDER)
         room.cost -= effort.cost
         tokens = effort.input_tokens, effort.output_tokens
         budget.settle(
@@ -102,10 +106,9 @@ class Proposing:
 
     def _standings(self, leaderboard: Sequence[Ranked]) -> list[Standing]:
         parents = {candidate.name: candidate.parents for candidate in self._project.store.candidates()}
-        sources = self._project.home / "history" / "candidates"
         return [
             Standing(
-                line.candidate, sources / line.candidate / "source", parents[line.candidate],
+                line.candidate, self.history.source(line.candidate), parents[line.candidate],
                 line.mean, line.low, line.high, line.trials, line.metrics, not line.excluded,
             )
             for line in leaderboard

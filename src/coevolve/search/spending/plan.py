@@ -33,6 +33,8 @@ class Plan:
     proposer_cost: float = 0.0
     cap: str = ""
     """The cap that is expected to end the search before its last iteration."""
+    caveats: tuple[str, ...] = ()
+    """The benchmark's, for a search that is about to begin."""
 
     @classmethod
     def of(cls, trials: dict[str, int], total: Amount, prices: Prices) -> "Plan":

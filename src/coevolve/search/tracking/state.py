@@ -90,6 +90,7 @@ class State:
             iterations=len(self.iterations),
             proposer_cost=forecast.attempt.cost * len(self.iterations),
             cap=self.budget.room().lacks(total),
+            caveats=tuple(self.project.benchmark.caveats() if self.unadmitted else ()),
         )
 
     def check_start_fits(self) -> None:
