@@ -1,6 +1,7 @@
 """Outages and other surprises, on a benchmark that runs in this process and fails when it is told to."""
 
 import itertools
+import shutil
 import threading
 import time
 from types import SimpleNamespace
@@ -245,10 +246,10 @@ def test_an_audit_does_not_mix_two_test_splits(toy):
         coevolve.run(toy.folder)
 
 
-def test_a_restart_remembers_looks_at_the_same_test_split(toy):
+def test_a_run_remembers_the_looks_of_earlier_ones_and_of_studies(toy):
     coevolve.run(toy.folder)
-    set_aside(toy.folder)
-    assert coevolve.run(toy.folder).test.looks == 2
+    shutil.copytree(set_aside(toy.folder), toy.folder / ".coevolve/studies/key/full-0")
+    assert coevolve.run(toy.folder).test.looks == 3
     set_aside(toy.folder)
     WORLD.test_shift = 0.1
     assert coevolve.run(toy.folder).test.looks == 1

@@ -160,8 +160,8 @@ class Reader:
 
     def spending(self) -> dict[str, Spending]:
         """By purpose, with the work that faults and kills wasted."""
-        sums = ", ".join(f"sum({field})" for field in Spending._fields[1:])
-        rows = self._rows(f"SELECT purpose, count(*), {sums} FROM charges GROUP BY purpose")
+        sums = ", ".join(f"sum({field})" for field in Spending._fields)
+        rows = self._rows(f"SELECT purpose, {sums} FROM charges GROUP BY purpose")
         return {purpose: Spending(*totals) for purpose, *totals in rows}
 
     def mean_charge(self, purpose: str, subject: str | None = None) -> Charge | None:

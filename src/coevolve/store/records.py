@@ -76,7 +76,6 @@ class Charge(NamedTuple):
 class Spending(NamedTuple):
     """The sum of the charges for one purpose: a phase, `proposer` or `check`."""
 
-    charges: int = 0
     trials: int = 0
     cost: float = 0.0
     seconds: float = 0.0

@@ -82,7 +82,7 @@ def run_project(
         state = State(project)
         oversight = Oversight(project, state.budget, state.prices, watcher, confirm)
         oversight.announce(plan := state.plan(test))
-        if state.searched and not any(plan.trials.values()):
+        if state.searched and not state.comparing and not any(plan.trials.values()):
             watcher.happened(
                 "This search has finished. To go on, raise its iterations, or the cap that ended it."
             )

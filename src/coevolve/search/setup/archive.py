@@ -23,9 +23,9 @@ def set_aside(folder: Path) -> Path | None:
 
 
 def earlier_looks(project: Project, test_digest: str) -> int:
-    """A restart does not make a test split unseen."""
+    """A restart does not make a test split unseen, and a study has seen it too."""
     looks = 0
-    for path in project.home.glob(f"earlier/*/{DATABASE}"):
+    for path in (*project.home.glob(f"earlier/*/{DATABASE}"), *project.home.glob(f"studies/*/*/{DATABASE}")):
         with Reader(path) as run:
             if run.fact("conditions", {}).get(TEST_TASKS) == test_digest:
                 looks += len(run.looks())

@@ -28,8 +28,8 @@ class Reporter:
 
     def stage(self, name: str, sweep: Sweep | None = None) -> None:
         """`sweep` is the test. By then the leaderboard is final."""
-        self._stage, self._sweep = name, sweep
-        self._store.set_fact("stage", name)
+        self._stage, self._sweep = "comparing" if self._state.comparing and sweep is None else name, sweep
+        self._store.set_fact("stage", self._stage)
         self._update()
 
     def warn(self, iteration: int) -> None:

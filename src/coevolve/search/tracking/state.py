@@ -39,6 +39,11 @@ class State:
         self.health = Health(self.trials, sorted([*outcomes, *store.outcomes(("probe",))]))
 
     @property
+    def comparing(self) -> bool:
+        """A comparison races its baselines and proposes nothing."""
+        return self.project.config.selection.start == "race" and not self.project.config.search.iterations
+
+    @property
     def searched(self) -> bool:
         """Whether the search has ended, and the user asks no more of it than they did then."""
         finished = self.project.store.fact("finished")
@@ -94,13 +99,9 @@ class State:
         )
 
     def check_start_fits(self) -> None:
-        """A search is of no use without its baselines, one iteration and the test."""
-        config = self.project.config
-        comparing = (
-            config.selection.start == "race" and not config.search.iterations
-        )  # of use wherever it ends
-        if not self.trials.iteration and not comparing:
-            needed = self.forecast.rest(min(1, config.search.iterations), testing=True)
+        """A search is of no use without its baselines, one iteration and the test. A comparison always is."""
+        if not self.trials.iteration and not self.comparing:
+            needed = self.forecast.rest(min(1, self.project.config.search.iterations), testing=True)
             check_fit(self.budget, needed, "the baselines, one iteration and the test")
 
 
