@@ -6,36 +6,26 @@ import numpy as np
 
 from coevolve.selection.ledger import Ledger
 from coevolve.selection.model import Forecast
-from coevolve.selection.model.learning import caution
+from coevolve.selection.pace import Pace
 from coevolve.selection.values import Floats, Ints
 
 RIVALS = 6
-# A budget clears up only a share of the doubt, so a gap is harder to close than its doubt suggests.
-REACH = 0.45
-PATIENT_REACH = 0.85  # a race that goes on until it is sure clears up most of it
-TAIL = 1.5  # after n trials a normal tail is too thin by about this over n
 
 
 class Standings:
-    """Candidates are given by their places in the forecast.
+    """Candidates are given by their places in the forecast."""
 
-    If `patient`, `at_stake` is calibrated to be the expected regret of choosing the leader now.
-    """
-
-    def __init__(self, forecast: Forecast, ledger: Ledger, patient: bool = False) -> None:
+    def __init__(self, forecast: Forecast, ledger: Ledger, pace: Pace) -> None:
         entries = [ledger.entries[row] for row in forecast.rows.tolist()]
         running = np.array([not entry.excluded for entry in entries])
         free = np.array([entry.free > 0 for entry in entries])
         self.leader = leader = int(np.where(running, forecast.mean, -1).argmax())
         variance = forecast.covariance.diagonal()
         doubt = np.sqrt(np.maximum(variance + variance[leader] - 2 * forecast.covariance[leader], 1e-18))
-        if patient:
-            done = np.array([max(entry.done, 2) for entry in entries])
-            doubt *= (1 + TAIL / done) / math.sqrt(caution(forecast.evidence.traits))
-        reach = PATIENT_REACH if patient else REACH
+        doubt *= pace.widening(np.array([entry.done for entry in entries]), forecast.evidence.traits)
         gap = (forecast.mean[leader] - forecast.mean) / doubt
         # How fast the expected loss from choosing the leader falls with the variance of each gap.
-        self._urgency = (np.exp(-0.5 * (gap / reach) ** 2) + 1e-9 / (1 + gap**2)) / doubt
+        self._urgency = (np.exp(-0.5 * (gap / pace.reach) ** 2) + 1e-9 / (1 + gap**2)) / doubt
 
         contested = running & (free | free[leader])
         contested[leader] = False

@@ -1,0 +1,66 @@
+"""How fast the race spends: through a budget, or as little as a tolerance allows."""
+
+import math
+
+import numpy as np
+
+from coevolve.selection.model.fit import Traits
+from coevolve.selection.model.learning import caution
+from coevolve.selection.purse import Purse
+from coevolve.selection.values import Floats, Ints
+
+
+class Pace:
+    """Uses the budget, most of it while the proposer can still build on what it shows."""
+
+    SCREENING = 0.3  # the share of its allowance that a newcomer gets whatever its prospects
+    SAVING = 0.3  # the share of the budget that waits for `finish`
+    MOST_SAVED = 1.5  # full runs
+    BATCHES = 3  # to an allowance; the model is refitted between them
+
+    reach = 0.45  # a budget clears up only a share of the doubt, so a gap is harder to close than it looks
+    settled = 1e-5  # nothing more is run once knowing every outcome would gain less score than this
+
+    def screening(self, purse: Purse) -> int:
+        """The trials that a newcomer is owed."""
+        return max(1, int(self.SCREENING * purse.allowance))
+
+    def saved(self, purse: Purse) -> float:
+        """How much of the budget waits for `finish`."""
+        return min(self.SAVING * purse.granted, self.MOST_SAVED * purse.full_run)
+
+    def batch(self, purse: Purse, done: int) -> int:
+        """The size of a batch for a candidate that has `done` outcomes."""
+        return max(1, round(purse.allowance / self.BATCHES))
+
+    def widening(self, done: Ints, traits: Traits) -> Floats | float:
+        """For each candidate, what to multiply the model's doubt about its gap to the leader by."""
+        return 1.0
+
+
+class PatientPace(Pace):
+    """Spends little until `finish`, and then stops at an expected regret. The budget is only a cap."""
+
+    # In shares of a full run: a newcomer's screening, all that it adds before `finish`, the largest batch.
+    GLANCE, EARLY, STRIDE = 0.03, 0.05, 0.07
+    FEWEST = 3  # trials in a screening or a batch
+    TAIL = 1.5  # after n trials a normal tail is too thin by about this over n
+
+    reach = 0.85
+
+    def __init__(self, tolerance: float, full_run: int) -> None:
+        self.settled, self._full_run = max(tolerance, Pace.settled), full_run
+
+    def screening(self, purse: Purse) -> int:
+        return min(purse.allowance, max(self.FEWEST, math.ceil(self.GLANCE * self._full_run)))
+
+    def saved(self, purse: Purse) -> float:
+        return purse.granted * max(0, 1 - math.ceil(self.EARLY * self._full_run) / purse.allowance)
+
+    def batch(self, purse: Purse, done: int) -> int:
+        # A few more trials often rule out a long shot.
+        return max(self.FEWEST, min(done // 4, int(self.STRIDE * self._full_run)))
+
+    def widening(self, done: Ints, traits: Traits) -> Floats:
+        # The stop is a promise in points, so the doubt must be neither the model's cautious one nor too thin.
+        return (1 + self.TAIL / np.maximum(done, 2)) / math.sqrt(caution(traits))

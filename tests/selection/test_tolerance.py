@@ -1,0 +1,56 @@
+import json
+
+import numpy as np
+import pytest
+
+from coevolve import Selector
+from coevolve.errors import InputError
+from tests.selection.drive import drain, outcomes, selector_for
+
+
+def raced(table, **options):
+    """The selector, and the trials that it asked for before and after `finish`."""
+    selector, early = selector_for(table, **options), []
+    for row in range(len(table)):
+        selector.add_candidate(f"c{row}")
+        early += drain(selector, table)
+    selector.finish()
+    return selector, early, drain(selector, table)
+
+
+def test_little_is_spent_early_and_a_close_field_gets_more_than_a_clear_one_up_to_the_cap():
+    close = outcomes(0, candidates=8, tasks=100, spread=0)
+    clear = close.copy()
+    clear[4] = 1
+    _, early, late = raced(close, fraction=0.3, tolerance=0.001)
+    assert len(early) == 8 * 5 and len({trial.candidate for trial in early}) == 8
+    assert len(early + late) == 8 * 30
+    selector, early, late = raced(clear, fraction=0.3, tolerance=0.001)
+    assert selector.best().candidate == "c4" and len(early + late) < 8 * 15
+
+
+def test_the_regret_stays_within_the_tolerance_and_a_looser_one_is_cheaper():
+    tables, trials = [outcomes(seed, candidates=8, tasks=60) for seed in range(12)], []
+    for tolerance in 0.02, 0.003:
+        races = [raced(table, fraction=1, tolerance=tolerance) for table in tables]
+        winners = [int(selector.best().candidate[1:]) for selector, _, _ in races]
+        regrets = [
+            table.mean(1).max() - table[row].mean() for table, row in zip(tables, winners, strict=True)
+        ]
+        assert np.mean(regrets) <= tolerance
+        trials.append(sum(len(early + late) for _, early, late in races))
+    assert trials[0] < trials[1] < 0.5 * 12 * 8 * 60
+
+
+def test_a_saved_state_keeps_the_tolerance():
+    selector, _, _ = raced(outcomes(1), fraction=1, tolerance=0.02)
+    copy = Selector.from_state(json.loads(json.dumps(selector.state())))
+    assert copy.remaining() > 0 and copy.ask() == []
+
+
+@pytest.mark.parametrize(
+    "options", [{"tolerance": -1}, {"tolerance": 2}, {"tolerance": 0.1, "policy": "full"}]
+)
+def test_a_wrong_tolerance_is_refused(options):
+    with pytest.raises(InputError, match="tolerance"):
+        Selector(["a", "b"], **options)
