@@ -1,6 +1,6 @@
 """The real GEPA and Optuna, alone and with the race, on the same recorded candidates, tasks and seeds.
 
-    python benchmarks/peers.py [MATRIX ...] [--episodes N]
+    python benchmarks/peers.py [MATRIX ...] [--episodes N] [--first-seed S] [--peer gepa|optuna]
 
 An episode hands the optimiser a matrix's candidates one by one, in place of a proposer. Every call of
 the evaluator counts: the first candidate's runs, GEPA's minibatches and the final race. Regret is
@@ -10,10 +10,13 @@ pick's, and their trials as shares of a full run's. Recorded candidates do not d
 """
 
 import argparse
+import copy
+import itertools
 import json
 import math
 import time
 import warnings
+from contextlib import contextmanager
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -23,16 +26,20 @@ from unittest import mock
 import gepa
 import numpy as np
 import optuna
+import scipy.special
 import scipy.stats
 
-from coevolve.integrations.gepa import optimize
-from coevolve.integrations.optuna import Objective
+from coevolve.integrations import gepa as with_gepa
+from coevolve.integrations import optuna as with_optuna
 from coevolve.search.replays.episodes import Grid
 from coevolve.tables.matrix import read_matrix
 
 TARGET = 2
 CANDIDATES, TASKS = 30, 150
-FRACTIONS = (0.1, 0.2, 0.3, 0.5)
+# The pruner seldom misses, so its regret takes many episodes to measure.
+EPISODES = {"gepa": 12, "optuna": 40}
+TOLERANCES = {"gepa": (0.02, 0.01, 0.005, 0.001), "optuna": (0.005, 0.002, 0.001, 0.0005, 0.0002, 0.00005)}
+DEFAULTS = {"gepa": with_gepa.TOLERANCE, "optuna": with_optuna.TOLERANCE}
 MATRICES = Path(__file__).resolve().parents[2] / "shared" / "data" / "matrices"
 
 
@@ -48,6 +55,11 @@ class Recording:
         self.calls += 1
         return float(self.scores[int(candidate), task])
 
+    def verdict(self, winner):
+        """The regret of choosing `winner`, the trials so far, and the parents' regret."""
+        regret = self.truth.max() - self.truth[int(winner)]
+        return 100 * regret, self.calls, 100 * np.mean(self.parent_regrets or np.nan)
+
     def evaluate(self, batch, candidate, capture_traces=False):
         scores = [self.score(candidate["row"], task) for task in batch]
         return gepa.EvaluationBatch(scores, scores, scores if capture_traces else None)
@@ -61,7 +73,8 @@ class Recording:
         return {"row": str(self.offered - 1)}
 
 
-def run_gepa(world, search, **options):
+def run_gepa(episode, search=gepa.optimize, **options):
+    world = Recording(episode)
     result = search(
         {"row": "0"},
         world.tasks,
@@ -71,12 +84,16 @@ def run_gepa(world, search, **options):
         seed=world.seed,
         **options,
     )
-    return int(result.best_candidate["row"])
+    return world.verdict(result.best_candidate["row"])
 
 
-def gepa_on_a_third(world):
+def gepa_on_a_third(episode):
     """Its documentation advises the smallest validation set that will do. The tasks come shuffled."""
-    return run_gepa(world, gepa.optimize, valset=world.tasks[: len(world.tasks) // 3], cache_evaluation=True)
+    return run_gepa(episode, valset=list(range(episode.scores.shape[1] // 3)), cache_evaluation=True)
+
+
+def gepa_raced(episode):
+    return [run_gepa(episode, with_gepa.optimize, tolerance=tolerance) for tolerance in TOLERANCES["gepa"]]
 
 
 def queued_study(world, pruner=None):
@@ -86,8 +103,9 @@ def queued_study(world, pruner=None):
     return study, lambda trial: trial.suggest_int("row", 0, world.candidates - 1)
 
 
-def optuna_alone(world, threshold):
+def optuna_alone(episode, threshold):
     """As the pruner's documentation has it: shuffle, report by task, and return the mean when pruned."""
+    world = Recording(episode)
     study, suggest = queued_study(world, optuna.pruners.WilcoxonPruner(p_threshold=threshold))
     rng = np.random.default_rng(world.seed)
 
@@ -101,28 +119,30 @@ def optuna_alone(world, threshold):
         return np.mean(scores)
 
     study.optimize(objective, n_trials=world.candidates)
-    return study.best_params["row"]
+    return world.verdict(study.best_params["row"])
 
 
-def optuna_raced(world, fraction):
+def optuna_raced(episode):
+    """One search at the defaults, whose final race is taken up again at each tighter tolerance."""
+    world = Recording(episode)
     study, suggest = queued_study(world)
-    objective = Objective(
+    objective = partial(
+        with_optuna.Objective,
         suggest,
         lambda params, task: world.score(params["row"], task),
         world.tasks,
-        fraction=fraction,
         seed=world.seed,
     )
-    study.optimize(objective, n_trials=world.candidates)
-    return objective.finish(study).params["row"]
+    study.optimize(objective(), n_trials=world.candidates)
+    return [world.verdict(objective(tolerance=t).finish(study).params["row"]) for t in TOLERANCES["optuna"]]
 
 
 # The first of each is the peer with its defaults, and gives the headline. GEPA's cache only saves it calls.
 ALONE = {
     "gepa": {
-        "defaults": partial(run_gepa, search=gepa.optimize, cache_evaluation=True),
+        "defaults": partial(run_gepa, cache_evaluation=True),
         "accepting ties": partial(
-            run_gepa, search=gepa.optimize, cache_evaluation=True, acceptance_criterion="improvement_or_equal"
+            run_gepa, cache_evaluation=True, acceptance_criterion="improvement_or_equal"
         ),
         "a third of the tasks": gepa_on_a_third,
     },
@@ -131,17 +151,13 @@ ALONE = {
         "Wilcoxon, p 0.3": partial(optuna_alone, threshold=0.3),
     },
 }
-RACED = {"gepa": partial(run_gepa, search=optimize), "optuna": optuna_raced}
+RACED = {"gepa": gepa_raced, "optuna": optuna_raced}
 
 
-def play(episode, runs):
+def play(peer, episode):
     """Each run's regret, trials and parents' regret, then those of a blind pick and a full run."""
-    rows = []
-    for run in runs:
-        winner = run(world := Recording(episode))
-        parents = 100 * np.mean(world.parent_regrets or np.nan)
-        rows.append((100 * (episode.truth.max() - episode.truth[winner]), world.calls, parents))
-    return [*rows, (100 * (episode.truth.max() - episode.truth.mean()), episode.scores.size, np.nan)]
+    blind = 100 * (episode.truth.max() - episode.truth.mean()), episode.scores.size, np.nan
+    return [*(run(episode) for run in ALONE[peer].values()), *RACED[peer](episode), blind]
 
 
 def pooled(played):
@@ -151,7 +167,7 @@ def pooled(played):
 
 
 def times_fewer(peer, raced):
-    """The peer's trials over ours at the fraction from which on our regret is no higher; 0 if there is none."""
+    """The peer's trials over ours at the tolerance from which on our regret is no higher; 0 if there is none."""
     worse = np.flatnonzero(raced[:, 0] > peer[0])
     if not len(worse):
         return peer[1] / raced[0, 1]
@@ -163,35 +179,63 @@ def times_fewer(peer, raced):
 
 def measure(peer, episodes):
     alone = ALONE[peer]
-    runs = [*alone.values(), *(partial(RACED[peer], fraction=fraction) for fraction in FRACTIONS)]
-    played = np.array([[play(episode, runs) for episode in matrix] for matrix in episodes])
+    played = np.array([[play(peer, episode) for episode in matrix] for matrix in episodes])
     rng, count = np.random.default_rng(0), played.shape[1]
     resampled = [pooled(np.array([m[rng.integers(count, size=count)] for m in played])) for _ in range(400)]
     shares, means = pooled(played), played.mean((0, 1))
     savings = [times_fewer(shares[i], shares[len(alone) :]) for i in range(len(alone))]
     print(f"{peer:<30} regret  of blind  trials  of full  parents  times fewer with the race (90%)")
-    for i, name in enumerate([*(f"alone, {name}" for name in alone), *(f"raced at {f}" for f in FRACTIONS)]):
+    raced = [
+        f"raced to {t:.5f}".rstrip("0") + ", the default" * (t == DEFAULTS[peer]) for t in TOLERANCES[peer]
+    ]
+    for i, name in enumerate([*(f"alone, {name}" for name in alone), *raced]):
         line = (
-            f"  {name:<28} {means[i, 0]:6.2f}  {shares[i, 0]:8.1%}  {means[i, 1]:6.0f}  {shares[i, 1]:7.1%}"
+            f"  {name:<28} {means[i, 0]:6.3f}  {shares[i, 0]:8.2%}  {means[i, 1]:6.0f}  {shares[i, 1]:7.1%}"
         )
         line += f"  {means[i, 2]:7.2f}".replace("nan", "  -")
         if i < len(alone):
             low, high = np.percentile([times_fewer(s[i], s[len(alone) :]) for s in resampled], [5, 95])
             line += f"  {savings[i]:.2f} ({low:.2f} to {high:.2f})" + (f", target {TARGET}" if not i else "")
         print(line, flush=True)
+    unweighted = times_fewer(means[0, :2], means[len(alone) : -1, :2])
+    print(f"  {played[..., 0, 0].size} episodes; in plain points and trials, {unweighted:.2f} times fewer")
     return math.floor(100 * savings[0]) / 100
 
 
-def quicker_wilcoxon():
-    """SciPy's own p-values, sooner: with ties it loops over up to 8,192 sign patterns, a second a call."""
-    wilcoxon, permutation_test = cache(scipy.stats.wilcoxon), scipy.stats.permutation_test
-    return mock.patch.multiple(
-        scipy.stats,
-        wilcoxon=lambda differences, **options: wilcoxon(tuple(sorted(differences)), **options),
-        permutation_test=lambda data, statistic, **options: permutation_test(
-            data, lambda sample, axis: statistic(sample), vectorized=True, **options
-        ),
-    )
+@cache
+def signed_rank_p(differences):
+    """SciPy's one-sided p-value with zeros split, without its overhead of milliseconds."""
+    differences, n = np.array(differences), len(differences)
+    _, level, ties = np.unique(abs(differences), return_inverse=True, return_counts=True)
+    ranks = (2 * ties.cumsum() - ties + 1)[level]  # doubled, to be whole
+    above = ranks[differences > 0].sum()
+    if n <= 13 or (n <= 50 and len(ties) == n and differences.all()):
+        sums = np.ones(1)
+        for rank in ranks[differences != 0]:
+            sums = (np.append(sums, np.zeros(rank)) + np.append(np.zeros(rank), sums)) / 2
+        return sums[: above + 1].sum()
+    statistic = above / 2 + ranks[differences == 0].sum() / 4
+    variance = (n * (n + 1) * (2 * n + 1) - (ties**3 - ties).sum() / 2) / 24
+    return scipy.special.ndtr((statistic - n * (n + 1) / 4) / math.sqrt(variance))
+
+
+@contextmanager
+def quicker_pruner():
+    """The same decisions sooner. SciPy checks a sample of the p-values; the best trial is read, not copied."""
+    original, calls = scipy.stats.wilcoxon, itertools.count()
+
+    def wilcoxon(differences, **options):
+        p = signed_rank_p(tuple(np.sort(differences).tolist()))
+        # With ties SciPy loops over every pattern of signs, which takes up to a second for 9 to 13 tasks.
+        if next(calls) % 200 == 0 and not 8 < len(differences) <= 13:
+            np.testing.assert_allclose(p, original(differences, **options).pvalue)
+        return SimpleNamespace(pvalue=p)
+
+    with (
+        mock.patch("scipy.stats.wilcoxon", wilcoxon),
+        mock.patch("optuna.study.study.copy", SimpleNamespace(deepcopy=copy.copy)),
+    ):
+        yield
 
 
 def main():
@@ -199,18 +243,20 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("matrices", nargs="*", type=Path, default=sorted(MATRICES.glob("*.csv")))
-    parser.add_argument("--episodes", type=int, default=10, help="for each matrix")
+    parser.add_argument("--episodes", type=int, help=f"for each matrix (default: {EPISODES})")
+    parser.add_argument("--peer", choices=ALONE, help="only this one")
     parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
     if not args.matrices:
         parser.error(f"there are no matrices in {MATRICES}; name some")
-    seeds = range(args.first_seed, args.first_seed + args.episodes)
     grids = [Grid(read_matrix(path)) for path in args.matrices]
-    episodes = [[grid.episode(seed, CANDIDATES, TASKS) for seed in seeds] for grid in grids]
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
-    with quicker_wilcoxon():
-        savings = {peer: measure(peer, episodes) for peer in ALONE}
+    savings = {}
+    for peer in [args.peer] if args.peer else ALONE:
+        seeds = range(args.first_seed, args.first_seed + (args.episodes or EPISODES[peer]))
+        with quicker_pruner():
+            savings[peer] = measure(peer, [[g.episode(s, CANDIDATES, TASKS) for s in seeds] for g in grids])
     print(f"gepa {version('gepa')}, optuna {version('optuna')}; {time.process_time():.0f} s of CPU")
     print(json.dumps(savings))
 

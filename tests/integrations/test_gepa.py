@@ -44,7 +44,7 @@ def test_every_call_is_counted_and_the_cap_holds(cap):
     result = search(adapter, max_metric_calls=cap)
     assert adapter.calls == result.total_metric_calls <= cap
     assert len(set(adapter.validated)) == len(adapter.validated) == sum(map(len, result.val_subscores))
-    assert len(adapter.validated) <= 8 * (1 + adapter.proposed)
+    assert len(adapter.validated) <= 20 * (1 + adapter.proposed)
 
 
 def test_the_winner_is_ours_and_is_built_on():
@@ -54,7 +54,7 @@ def test_the_winner_is_ours_and_is_built_on():
     # Parents are drawn by their chance of being the best. One candidate in six is strong.
     strong = [result.candidates[parents[0]]["text"].startswith("0.9") for parents in result.parents[3:]]
     assert sum(strong) > len(strong) / 3
-    assert len(result.val_subscores[result.best_idx]) > 8  # it was raced beyond its own allowance
+    assert len(result.val_subscores[result.best_idx]) > 8  # it was raced, not only screened
 
 
 def test_a_resumed_run_repeats_no_trial_but_one_of_the_seed(tmp_path):
@@ -64,6 +64,15 @@ def test_a_resumed_run_repeats_no_trial_but_one_of_the_seed(tmp_path):
     assert len(second.candidates) > len(first.candidates)
     assert len(adapter.validated) == len(set(adapter.validated)) + 1
     assert adapter.calls <= 161
+
+
+def test_the_final_race_is_saved_as_it_goes(tmp_path):
+    adapter = Adapter(outage_at=70)
+    with pytest.raises(ConnectionError):
+        options = {"stop_callbacks": lambda state: adapter.proposed == 5, "tolerance": 0, "fraction": 1}
+        search(adapter, run_dir=str(tmp_path), **options)
+    saved = gepa.core.state.GEPAState.load(str(tmp_path))
+    assert adapter.proposed == 5 and saved.total_num_evals == adapter.calls
 
 
 def test_an_outage_is_no_score():

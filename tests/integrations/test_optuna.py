@@ -31,7 +31,7 @@ def test_equal_parameters_are_one_candidate_and_a_crash_fails_only_its_own_trial
     winner = objective(calls).finish(study)
     assert [trial.state.name for trial in study.trials].count("FAIL") == 1
     assert (winner.params, winner.estimate.candidate) == ({"strength": 0.9}, "2")
-    assert len(set(calls)) == len(calls) <= 4 * 8
+    assert len(set(calls)) == len(calls) <= 4 * 20
 
 
 def test_a_stored_study_resumes_with_its_tasks_in_any_order(tmp_path):
@@ -41,7 +41,7 @@ def test_a_stored_study_resumes_with_its_tasks_in_any_order(tmp_path):
         study.optimize(objective(calls, tasks), n_trials=len(strengths))
         assert objective(calls, tasks).finish(study).params == {"strength": 0.9}
         assert {strength for strength, _ in calls} >= set(strengths)
-    assert len(set(calls)) == len(calls) <= 5 * 8
+    assert len(set(calls)) == len(calls) <= 5 * 20
     with pytest.raises(InputError, match="tasks have changed"):
         objective(calls, [5, 6]).finish(study)
 
@@ -51,6 +51,44 @@ def test_threads_share_a_study():
     study.optimize(objective(calls, fraction=0.4), n_trials=6, n_jobs=3)
     assert objective(calls, fraction=0.4).finish(study).params == {"strength": 0.95}
     assert len({strength for strength, _ in calls}) == 6
+
+
+def test_a_tighter_tolerance_takes_the_race_up_again_and_repeats_nothing():
+    calls, tasks, study = [], [n / 200 for n in range(200)], study_of([0.5, 0.52, 0.48, 0.51])
+    study.optimize(objective(calls, tasks), n_trials=4)
+    objective(calls, tasks, tolerance=0.03).finish(study)
+    loose = len(calls)
+    assert objective(calls, tasks, tolerance=0, fraction=1).finish(study).params == {"strength": 0.52}
+    assert len(set(calls)) == len(calls) > loose + 100
+    assert sum(map(len, study.user_attrs.values())) > 100 >= 2 * max(map(len, study.user_attrs.values()))
+
+
+def test_parameters_that_break_a_constraint_cannot_win():
+    def suggest(trial):
+        trial.set_constraint("budget", trial.suggest_float("strength", 0, 1) - 0.7)
+
+    raced, study = (
+        Objective(suggest, lambda p, task: solves(p["strength"], task), TASKS),
+        study_of([0.2, 0.95, 0.65]),
+    )
+    study.optimize(raced, n_trials=3)
+    assert raced.finish(study).params == {"strength": 0.65}
+
+
+def test_earlier_parameters_that_raise_do_not_fail_a_newcomer(caplog):
+    def score(params, task):
+        if [params] != [t.params for t in study.get_trials(states=[optuna.trial.TrialState.RUNNING])]:
+            raise RuntimeError("only works once")
+        return solves(params["strength"], task)
+
+    study = study_of([0.7, 0.1, 0.05, 0.72, 0.15])
+    raced = Objective(
+        lambda trial: trial.suggest_float("strength", 0, 1), score, [n / 200 for n in range(200)]
+    )
+    study.optimize(raced, n_trials=5)
+    assert "earlier parameters failed" in caplog.text
+    with pytest.raises(RuntimeError, match="only works once"):
+        raced.finish(study)
 
 
 def test_a_study_that_minimises_or_is_empty_is_refused():

@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from coevolve.errors import InputError
-from coevolve.integrations.rejoin import on_arrival
 from coevolve.plugins import extra
 from coevolve.search.dispatch.scoring import checked
 from coevolve.selection import Estimate, Selector, Trial
@@ -26,6 +25,8 @@ with extra("gepa"):
     from gepa.core.data_loader import ensure_loader
     from gepa.core.state import GEPAState
 
+# Looser than under Optuna: GEPA's minibatches turn good candidates away, which no final race makes up for.
+TOLERANCE, FRACTION = 0.005, 0.5
 # The most that is held back for the final race: as a share of `max_metric_calls`, and in full runs.
 RESERVE_SHARE, RESERVE_RUNS = 1 / 3, 4
 _CAPS = ("max_metric_calls", "max_reflection_cost")
@@ -48,20 +49,26 @@ def optimize(
     trainset: Any,
     valset: Any = None,
     *,
-    fraction: float = 0.2,
+    tolerance: float = TOLERANCE,
+    fraction: float = FRACTION,
     **options: Any,
 ) -> RacedResult:
-    """`gepa.optimize` with the same arguments. Each accepted candidate adds `fraction` of a full run."""
+    """`gepa.optimize` with the same arguments, and two more.
+
+    Args:
+        tolerance: The final race stops once its winner is expected to trail the best by no more than this.
+        fraction: A cap: each accepted candidate adds this share of a full run to what may be spent.
+    """
     if options.get("adapter") is None:
         if options.get("task_lm") is None:
             raise InputError("give an adapter or a task_lm")
         options["adapter"] = DefaultAdapter(options.pop("task_lm"), options.pop("evaluator", None))
     if not options.get("stop_callbacks") and all(options.get(cap) is None for cap in _CAPS):
         raise InputError(f"nothing would stop this run: give {', '.join(_CAPS)} or stop_callbacks")
-    race = Race(options["adapter"], trainset if valset is None else valset, fraction, options)
+    race = Race(options["adapter"], trainset if valset is None else valset, tolerance, fraction, options)
     options = {"candidate_selection_strategy": race} | race.added_to(options)
-    result = gepa.optimize(seed_candidate, trainset, valset, **options)
-    return race.finish(result.run_dir)
+    gepa.optimize(seed_candidate, trainset, valset, **options)
+    return race.finish()
 
 
 class Race:
@@ -70,7 +77,9 @@ class Race:
     `options` holds arguments of `gepa.optimize` by name, and is read as the run goes on.
     """
 
-    def __init__(self, adapter: Any, valset: Any, fraction: float, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, adapter: Any, valset: Any, tolerance: float, fraction: float, options: Mapping[str, Any]
+    ) -> None:
         if options.get("val_evaluation_policy") or options.get("frontier_type", "instance") != "instance":
             raise InputError(
                 "the race takes the place of val_evaluation_policy and frontier_type; leave them out"
@@ -79,9 +88,9 @@ class Race:
         self._ids = list(self._loader.all_ids())
         self._task = {id_: str(place) for place, id_ in enumerate(self._ids)}
         self._seed = options.get("seed") or 0
-        self._selector = Selector(self._task.values(), fraction, self._seed)
+        self._selector = Selector(self._task.values(), fraction, self._seed, tolerance=tolerance)
         self._rng = random.Random(self._seed)
-        self._entered = 0
+        self._entered, self._finishing = 0, False
         self._state: Any = None
 
     def added_to(self, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -95,14 +104,12 @@ class Race:
             "stop_callbacks": [*stoppers, self._must_stop],
         }
 
-    def finish(self, run_dir: str | None) -> RacedResult:
+    def finish(self) -> RacedResult:
         """Run the final race, once GEPA has returned."""
-        state = self._state
+        state, run_dir = self._state, self._options.get("run_dir")
+        self._finishing = True
         self._selector.finish()
-        try:
-            self._race(state, self._selector.remaining())
-        finally:
-            state.save(run_dir, use_cloudpickle=self._options.get("use_cloudpickle", False))
+        self._race(state)
         estimates = list(self._selector.estimates().values())
         plain = gepa.GEPAResult.from_state(state, run_dir=run_dir, seed=self._seed)
         fields = vars(plain) | {"val_aggregate_scores": [estimate.mean for estimate in estimates]}
@@ -138,7 +145,7 @@ class Race:
         reserve = min(
             self._selector.remaining(), RESERVE_SHARE * self._most_calls(), RESERVE_RUNS * len(self._ids)
         )
-        iteration = 2 * (self._options.get("reflection_minibatch_size") or 3) + on_arrival(self._selector)
+        iteration = 2 * (self._options.get("reflection_minibatch_size") or 3)
         return bool(state.total_num_evals + iteration + reserve > self._most_calls())
 
     def _most_calls(self) -> int:
@@ -159,12 +166,11 @@ class Race:
                 result = checked(Trial(str(index), self._task[id_]), score)
                 self._selector.observe(result.candidate, result.task, result.score, charge=True)
         if news and not state.prog_candidate_val_subscores[-1]:
-            self._race(state, on_arrival(self._selector))
+            self._race(state)
 
-    def _race(self, state: GEPAState, most: int) -> None:
-        limit = min(self._most_calls(), state.total_num_evals + most)
+    def _race(self, state: GEPAState) -> None:
         try:
-            while trials := self._selector.ask()[: max(0, limit - state.total_num_evals)]:
+            while trials := self._selector.ask()[: max(0, self._most_calls() - state.total_num_evals)]:
                 batches = defaultdict(list)
                 for trial in trials:
                     batches[int(trial.candidate)].append(trial)
@@ -187,3 +193,7 @@ class Race:
             state.prog_candidate_val_subscores[index][id_] = score
             # GEPA has no public way to add a score to a candidate that it already holds.
             state._update_pareto_front_for_val_id(id_, score, index, output, None, state.i + 1)
+        if self._finishing:  # GEPA saves only between its iterations
+            state.save(
+                self._options.get("run_dir"), use_cloudpickle=self._options.get("use_cloudpickle", False)
+            )

@@ -1,21 +1,24 @@
 """An Optuna objective that scores parameters on many tasks, and runs only the trials that matter."""
 
 import json
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from coevolve.errors import InputError
-from coevolve.integrations.rejoin import on_arrival, rejoin
+from coevolve.integrations.rejoin import rejoin
 from coevolve.plugins import extra
-from coevolve.search.dispatch.scoring import Scored, by_name, spend
-from coevolve.selection import Estimate, Selector
+from coevolve.search.dispatch.scoring import Scored, by_name, checked, spend
+from coevolve.selection import Estimate, Selector, Trial
 from coevolve.selection.values import whole
 from coevolve.tables.matrix import Result
 
 with extra("optuna"):
     import optuna
 
+TOLERANCE, FRACTION = 0.001, 0.5
 _RESULTS = "coevolve:results"
+_PAGE = 50  # outcomes in one user attribute, which a storage writes anew whenever it grows
 
 
 class Winner(NamedTuple):
@@ -37,7 +40,8 @@ class Objective:
         suggest: Calls `trial.suggest_*` for each parameter.
         score: `score(params, task)` gives a number from 0 to 1, or that and the dollars it cost.
         tasks: A list, or a mapping by name.
-        fraction: Each new set of parameters adds this share of the tasks to the budget.
+        tolerance: `finish` stops once its winner is expected to trail the best by no more than this.
+        fraction: A cap: each new set of parameters adds this share of a full run to what may be spent.
         workers: Threads that call `score` within one Optuna trial.
     """
 
@@ -47,29 +51,37 @@ class Objective:
         score: Callable[[dict[str, Any], Any], Scored],
         tasks: Mapping[str, Any] | Iterable[Any],
         *,
-        fraction: float = 0.2,
+        tolerance: float = TOLERANCE,
+        fraction: float = FRACTION,
         workers: int = 1,
         seed: int = 0,
     ) -> None:
         self._suggest, self._score, self._tasks = suggest, score, by_name(tasks, "tasks")
-        self._fraction, self._workers, self._seed = fraction, whole(workers, "workers", 1), seed
+        self._tolerance, self._fraction = tolerance, fraction
+        self._workers, self._seed = whole(workers, "workers", 1), seed
 
     def __call__(self, trial: optuna.Trial) -> float:
         if trial.study.directions != [optuna.study.StudyDirection.MAXIMIZE]:
             raise InputError('higher scores are better: create the study with direction="maximize"')
         self._suggest(trial)
         selector, params = self._restore(trial.study, trial)
-        self._race(selector, params, trial, on_arrival(selector))
         own = next(name for name, values in params.items() if _key(values) == _key(trial.params))
+        failed: set[str] = set()
+        try:
+            self._race(selector, params, trial, failed)
+        except Exception:
+            if own in failed or not failed:
+                raise
+            logging.getLogger(__name__).exception("earlier parameters failed; that trial has no score")
         return selector.estimates()[own].mean
 
     def finish(self, study: optuna.Study) -> Winner:
-        """Spend what was saved on the leaders. The study can go on afterwards."""
+        """Race the leaders to the tolerance. The study can go on afterwards, and so can the race."""
         selector, params = self._restore(study, None)
         if not params:
             raise InputError("the study has no completed trial of this objective")
         selector.finish()
-        self._race(selector, params, study, selector.remaining())
+        self._race(selector, params, study, set())
         best = selector.best()
         return Winner(params[best.candidate], best)
 
@@ -79,42 +91,58 @@ class Objective:
         first: dict[str, str] = {}
         names = {str(t.number): first.setdefault(_key(t.params), str(t.number)) for t in trials}
         # A trial that failed or still runs is left out, so that its crash cannot fail another.
-        params = {
-            names[str(t.number)]: t.params
-            for t in trials
-            if t.state == optuna.trial.TrialState.COMPLETE and _RESULTS in t.user_attrs
-        }
-        holders: list[Any] = [*trials, study]
+        done = [t for t in trials if t.state == optuna.trial.TrialState.COMPLETE and _pages(t)]
+        params = {names[str(t.number)]: t.params for t in done}
         results = [
             Result(names[number], *rest)
-            for holder in holders
-            for number, *rest in holder.user_attrs.get(_RESULTS, ())
+            for holder in (*trials, study)
+            for page in _pages(holder)
+            for number, *rest in page
         ]
         if new is not None:
             params.setdefault(first.get(_key(new.params), str(new.number)), new.params)
         # Each trial has its own seed, or two at once would pick the same tasks for the leader.
-        selector = Selector(self._tasks, self._fraction, self._seed + (new.number if new else 0))
+        seed = self._seed + (new.number if new else 0)
+        selector = Selector(self._tasks, self._fraction, seed, tolerance=self._tolerance)
         rejoin(selector, self._tasks, params, results)
+        for t in done:
+            if any(violation > 0 for violation in t.constraints.values()):
+                selector.exclude(names[str(t.number)])
         return selector, params
 
     def _race(
-        self, selector: Selector, params: dict[str, Any], holder: optuna.Trial | optuna.Study, most: int
+        self,
+        selector: Selector,
+        params: dict[str, Any],
+        holder: optuna.Trial | optuna.Study,
+        failed: set[str],
     ) -> None:
-        kept = list(holder.user_attrs.get(_RESULTS, ()))
-        limit = len(kept) + most
+        """Outcomes go to `holder`, and the names of the candidates that raise to `failed`."""
+        page: list[list[Any]] = []
+        number = len(_pages(holder))
+
+        def run(trial: Trial) -> Scored:
+            try:
+                returned = self._score(dict(params[trial.candidate]), self._tasks[trial.task])
+                checked(trial, returned)
+            except Exception:
+                failed.add(trial.candidate)
+                raise
+            return returned
 
         def keep(result: Result) -> None:
-            kept.append(list(result))
-            holder.set_user_attr(_RESULTS, list(kept))
+            nonlocal page, number
+            if len(page) == _PAGE:
+                page, number = [], number + 1
+            page = [*page, list(result)]
+            holder.set_user_attr(f"{_RESULTS}:{number}", page)
 
-        holder.set_user_attr(_RESULTS, list(kept))
-        spend(
-            selector,
-            lambda trial: self._score(dict(params[trial.candidate]), self._tasks[trial.task]),
-            keep,
-            self._workers,
-            lambda out: len(kept) + out < limit,
-        )
+        holder.set_user_attr(f"{_RESULTS}:{number}", page)  # marks a trial as ours, even if it runs nothing
+        spend(selector, run, keep, self._workers)
+
+
+def _pages(holder: Any) -> list[list[list[Any]]]:
+    return [page for key, page in holder.user_attrs.items() if key.startswith(_RESULTS)]
 
 
 def _key(params: Mapping[str, Any]) -> str:

@@ -1,21 +1,11 @@
-"""What the optimisers' layers share: the pace of a race, and rebuilding one from stored outcomes."""
+"""Rebuild a race from stored outcomes."""
 
-import math
 from collections.abc import Container, Iterable, Mapping
 
 from coevolve.errors import InputError
 from coevolve.selection import Selector
 from coevolve.tables.matrix import Result
 from coevolve.text import one_line
-
-
-def on_arrival(selector: Selector) -> int:
-    """The trials to run when a candidate arrives. The rest of its allowance waits for the final race.
-
-    Settling who leads is wasted when a better candidate comes later. It pays only for an optimiser
-    that builds on the very best, and Optuna and GEPA draw from many good ones.
-    """
-    return math.ceil(selector.allowance / 3)
 
 
 def rejoin(
