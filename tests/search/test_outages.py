@@ -221,6 +221,19 @@ def test_harnesses_that_all_score_alike_are_pointed_out_early(toy):
     assert heard == [20]
 
 
+def test_the_leader_that_is_shown_during_the_test_is_the_winner(toy):
+    class Onlooker(coevolve.Watcher):
+        def progressed(self, progress):
+            shown[progress.stage] = progress.leader and progress.leader.candidate
+
+    shown, race = (
+        {},
+        {"selection": {"policy": "race", "fraction": 1.0}, "search": {"iterations": 1, "workers": 2}},
+    )
+    assert coevolve.run(toy.folder, watcher=Onlooker(), **race).best.candidate == "c1"
+    assert (shown["iteration 1"], shown["test"]) == ("b", "c1")
+
+
 def test_scores_on_another_scale_stop_the_run_and_none_is_kept(toy):
     WORLD.scale = 100
     with pytest.raises(coevolve.InputError, match=r"100.0 is not a number from 0 to 1"):

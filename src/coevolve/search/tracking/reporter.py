@@ -23,7 +23,6 @@ class Reporter:
         self._store = state.project.store
         self._stage, self._due = "", 0.0
         self._sweep: Sweep | None = None
-        self._leader = next(iter(self._store.leaderboard()), None)
         self._warned: set[str] = set()
 
     def stage(self, name: str, sweep: Sweep | None = None) -> None:
@@ -57,11 +56,10 @@ class Reporter:
 
     def _update(self) -> None:
         began = time.monotonic()
-        if self._sweep is None:
-            self._leader = save_leaderboard(self._state)
+        leaderboard = save_leaderboard(self._state) if self._sweep is None else self._store.leaderboard()
         self._state.budget.save_clock()
         self._store.sync()
-        self._oversight.show(self._stage, self._left(), self._leader)
+        self._oversight.show(self._stage, self._left(), next(iter(leaderboard), None))
         self._due = time.monotonic() + max(PAUSE, (time.monotonic() - began) / SHARE_OF_TIME)
 
     def _left(self) -> Amount:
@@ -70,8 +68,8 @@ class Reporter:
         return self._state.forecast.rest(len(self._state.iterations), self._testing)
 
 
-def save_leaderboard(state: State) -> Ranked | None:
-    """Store it for the proposer, `status` and the report. Returns the leader, once any trial has ended."""
+def save_leaderboard(state: State) -> list[Ranked]:
+    """Store it for the proposer, `status` and the report. It is empty until a trial has ended."""
     store, trials, spent = state.project.store, state.prices.seconds.count, state.budget.spent
     leaderboard = state.standings.leaderboard() if trials else []
     state.forecast.note_leaders(leaderboard)
@@ -79,4 +77,4 @@ def save_leaderboard(state: State) -> Ranked | None:
         store.set_fact("leaderboard", [line._asdict() for line in leaderboard])
         for line in leaderboard[:1]:
             store.add_leader(Leader(state.trials.iteration, trials, spent.cost, spent.seconds, *line[:4]))
-    return next(iter(leaderboard), None)
+    return leaderboard
