@@ -100,7 +100,7 @@ def check_scale(store: Store) -> None:
     """Where a right answer scores 100 or true, the baselines have only zeros and crashes, and no streak."""
     outcomes = store.outcomes(("baseline", "probe"))
     wrong = [outcome.crash for outcome in outcomes if NO_SCORE in outcome.crash]
-    if wrong and not any(outcome.score for outcome in outcomes):
+    if wrong and not any(outcome.score for outcome in store.visible()):
         store.void(outcomes)
         raise InputError(
             f"the baselines got no valid score above 0, so none was kept; mend it and run again. Cause: {wrong[0]}"
