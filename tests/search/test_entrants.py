@@ -41,7 +41,11 @@ def test_the_baseline_is_the_harness_alone_and_so_the_run_resumes(tmp_path, monk
     with Reader.of(tmp_path) as run:
         assert list(run.files("baseline")) == ["agent.py", "data/notes"]
     (tmp_path / "propose.sh").write_text(FILES["propose.sh"] + " # mended")
+    coevolve.export(tmp_path, tmp_path / "winner")
     assert coevolve.run(tmp_path).trials == first.trials
+    (tmp_path / "data/notes").write_text("changed")
+    with pytest.raises(coevolve.InputError, match=r"baselines \(data/notes"):
+        coevolve.run(tmp_path)
 
 
 @pytest.mark.parametrize("writable", [[], ["."]])

@@ -218,7 +218,10 @@ def test_harnesses_that_all_score_alike_are_pointed_out_early(toy):
 
     heard, WORLD.skill = [], lambda _: 0.5
     assert "exactly like" in coevolve.run(toy.folder, watcher=Listener()).caveats[0]
-    assert heard == [20]
+    assert heard == [30]
+    set_aside(toy.folder)
+    WORLD.fails = lambda name, task: (name, task.split, task.id) == ("b", "test", "0")
+    assert not [caveat for caveat in coevolve.run(toy.folder).caveats if "exactly like" in caveat]
 
 
 def test_the_leader_that_is_shown_during_the_test_is_the_winner(toy):

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         return emit(result.to_json())
     say("\n".join(verdict.sentences(result)))
     folder = shlex.quote(str(args.folder))
-    return note(f"Next: coevolve report {folder}; coevolve export {folder} OUT")
+    return None if result.barren else note(f"Next: coevolve report {folder}; coevolve export {folder} OUT")
 
 
 def _show_plan(plan: "Plan", as_json: bool) -> None:

@@ -148,11 +148,11 @@ class Reader:
             GROUP BY crash ORDER BY count(*) DESC LIMIT 1"""
         return "".join(crash for (crash,) in self._rows(query, *SEARCH_PHASES))
 
-    def all_alike(self) -> int:
+    def all_alike(self, with_test: bool) -> int:
         """How many trials repeat another candidate's score on their task; 0 once any two scores there differ."""
         query = """SELECT count(DISTINCT candidate) - 1, max(score) > min(score) FROM outcomes
-            WHERE NOT void AND phase IN (?, ?) GROUP BY task"""
-        rows = self._rows(query, *SEARCH_PHASES)
+            WHERE NOT void AND (phase IN (?, ?) OR phase = 'test' AND ?) GROUP BY split, task"""
+        rows = self._rows(query, *SEARCH_PHASES, with_test)
         return 0 if any(differ for _, differ in rows) else sum(repeated for repeated, _ in rows)
 
     def trace(self, outcome: int) -> Trace:

@@ -12,7 +12,7 @@ from coevolve.execution.project import hidden_paths
 from coevolve.harnesses import shipped
 from coevolve.proposers.command import CommandSettings
 from coevolve.search.setup.project import Project
-from coevolve.store import Candidate, Role
+from coevolve.store import Candidate, Reader, Role
 
 
 class Entrant(NamedTuple):
@@ -35,14 +35,31 @@ def baselines(project: Project) -> list[Entrant]:
                 raise InputError(
                     f"the baselines {other.candidate.name} and {source} are identical; one is enough"
                 )
-        found.append(entrant)
+        holds_the_project = project.config.folder.is_relative_to(_place(project.config.folder, source))
+        found.append(_as_it_began(project.store, entrant) if holds_the_project else entrant)
     return found
+
+
+def _as_it_began(run: Reader, baseline: Entrant) -> Entrant:
+    """Reports, exports and notes gather beside coevolve.toml. Files that were only added are not a change."""
+    frozen = run.files(baseline.candidate.name)
+    if (
+        run.has_outcomes()
+        and baseline.candidate.name in run.baselines()
+        and frozen.items() <= baseline.files.items()
+    ):
+        return Entrant(baseline.candidate._replace(digest=digest(frozen)), frozen, digest(frozen))
+    return baseline
+
+
+def _place(base: Path, source: str) -> Path:
+    return (base / Path(source).expanduser()).resolve()
 
 
 def from_source(project: Project, source: str, base: Path, role: Role, taken: Iterable[str]) -> Entrant:
     """`source` is a folder, seen from `base`, or else the name of a shipped harness."""
     ready = {harness.name: harness.folder for harness in shipped(project.config.benchmark.kind)}
-    path = (base / Path(source).expanduser()).resolve()
+    path = _place(base, source)
     is_shipped = not path.is_dir() and source in ready
     if not path.is_dir() and not is_shipped:
         choices = f", nor is it one of {', '.join(ready)}" if ready else ""

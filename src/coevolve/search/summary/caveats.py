@@ -6,18 +6,18 @@ from coevolve.search.summary.wording import money
 from coevolve.store import OUTSIDE_THE_SEARCH, Ranked, Reader
 from coevolve.text import one_line
 
-ALIKE = 10
+ALIKE = 20
 """So many equal scores, and no unequal ones, suggest that the candidates' files are not what runs."""
 
 
-def early_warnings(run: Reader) -> dict[str, str]:
+def early_warnings(run: Reader, with_test: bool = False) -> dict[str, str]:
     """Signs of a wrong set-up, by kind. They are worth saying while there is still money to save."""
     warnings = {}
     if cause := run.commonest_crash():
         warnings["crash"] = f"Some trials crashed and scored 0, most often because: {one_line(cause, 300)}"
-    if run.all_alike() >= ALIKE:
+    if run.all_alike(with_test) >= ALIKE:
         warnings["alike"] = (
-            "Every harness has scored exactly like the others on every task, so none is shown to be better. "
+            "Every harness has scored exactly like the others on each task that they shared. "
             "Check that the evaluation runs the candidate's own files, and that the score responds to them."
         )
     return warnings
@@ -37,4 +37,4 @@ def caveats(run: Reader, winner: Ranked) -> Iterator[str]:
         yield f"The proposer failed in {len(failures)} of {len(iterations)} iterations, last because: {cause}"
     if faults := run.faults():
         yield f"{faults} attempts ended in an infrastructure fault. None of them counts as a score."
-    yield from early_warnings(run).values()
+    yield from early_warnings(run, with_test=True).values()

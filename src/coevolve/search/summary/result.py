@@ -64,6 +64,11 @@ class Result:
     failed_iterations: int
     caveats: list[str]
 
+    @property
+    def barren(self) -> bool:
+        """Whether the proposer failed in every iteration."""
+        return 0 < self.failed_iterations == self.iterations
+
     def saving(self, with_baselines: bool) -> float | None:
         """How many times fewer trials than a full search it took. A learning call counts as a trial."""
         spent = self.trials["search"] + with_baselines * self.trials["baseline"]

@@ -9,7 +9,7 @@ def headline(result: Result) -> str:
     name = result.best.candidate
     if result.stopped is None:
         return f"Leader so far: {name}"
-    if 0 < result.failed_iterations == result.iterations:
+    if result.barren:
         return "The proposer never gave a candidate. Mend it and run again: the iterations are given back."
     if result.best_is_baseline:
         return f"No candidate beat the baseline{f' {name}' * (name != 'baseline')}."
@@ -20,9 +20,8 @@ def validation(result: Result) -> str:
     best = result.best
     measured = percent(best.mean)
     if best.high - best.low > 5e-4:
-        measured = (
-            f"an estimated {measured} ({span(best.low, best.high)}), from {result.best_trials:,} trials"
-        )
+        measured = f"an estimated {measured} ({span(best.low, best.high)}), from {result.best_trials:,} trial"
+        measured += "s" * (result.best_trials != 1)
     return (
         f"{'By validation alone, expect' if result.test else 'Expect'} {span(*best.fresh)} on new tasks "
         f"(90% interval). On the validation tasks it scores {measured}."
