@@ -17,17 +17,17 @@ from benchmarks.generated import LABELS, Inputs
 from coevolve.models import ModelSettings, Request
 from tests.docs.pages import TOP, blocks
 
-# A scripted model stands in for the local one. Any search but the tutorial's is cut to one candidate and a few tasks.
+# A scripted model stands in for the local one. An example keeps six tasks a split, and any search but the
+# tutorial's gets one candidate.
 PRELUDE = """
 coevolve() {
     case "$1 $2" in
     "init classification" | "init math") command coevolve "$@" --model benchmarks.generated:guesser ;;
     *) command coevolve "$@" ;;
     esac || return
-    if [ "$1" = init ] && [ "$3" != my-search ] && [ -f "$3/coevolve.toml" ]; then
-        sed -i.old 's/^iterations = .*/iterations = 1/; s/^candidates = .*/candidates = 1/' "$3/coevolve.toml"
-        for file in "$3/tasks.jsonl" "$3/test.jsonl"; do [ ! -f "$file" ] || sed -i.old '5,$d' "$file"; done
-    fi
+    [ "$1" = init ] && [ -f "$3/coevolve.toml" ] || return 0
+    for file in "$3/tasks.jsonl" "$3/test.jsonl"; do [ ! -f "$file" ] || sed -i.old '7,$d' "$file"; done
+    [ "$3" = my-search ] || sed -i.old -E 's/^(iterations|candidates) = .*/\\1 = 1/' "$3/coevolve.toml"
 }
 """
 UPPER_CASE = """
@@ -37,16 +37,9 @@ echo "answer = str.upper" > "$COEVOLVE_OUT/upper/agent.py"
 
 
 def shell(script):
-    """In the working folder, with no key, an empty home, and none of the environment's programs but coevolve."""
-    if not (programs := Path("../bin").resolve()).exists():
-        programs.mkdir()
-        (programs / "coevolve").symlink_to(Path(sys.executable).with_name("coevolve"))
-    env = {
-        "PATH": f"{programs}:{Path(sys.executable).resolve().parent}:{os.defpath}",
-        "HOME": str(programs.parent / "home"),
-        "PYTHONPATH": str(TOP),
-    }
-    env |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "LANG": "C.UTF-8"}
+    """In the working folder, with no key and an empty home."""
+    env = {"PATH": f"{Path(sys.executable).parent}:{os.defpath}", "HOME": str(Path("../home").resolve())}
+    env |= {"PYTHONPATH": str(TOP), "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "LANG": "C.UTF-8"}
     argv = ["sh", "-ec", PRELUDE + script]
     done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert done.returncode == 0, f"{script}\n{done.stderr}"
