@@ -75,22 +75,6 @@ def test_parameters_that_break_a_constraint_cannot_win():
     assert raced.finish(study).params == {"strength": 0.65}
 
 
-def test_earlier_parameters_that_raise_do_not_fail_a_newcomer(caplog):
-    def score(params, task):
-        if [params] != [t.params for t in study.get_trials(states=[optuna.trial.TrialState.RUNNING])]:
-            raise RuntimeError("only works once")
-        return solves(params["strength"], task)
-
-    study = study_of([0.7, 0.1, 0.05, 0.72, 0.15])
-    raced = Objective(
-        lambda trial: trial.suggest_float("strength", 0, 1), score, [n / 200 for n in range(200)]
-    )
-    study.optimize(raced, n_trials=5)
-    assert "earlier parameters failed" in caplog.text
-    with pytest.raises(RuntimeError, match="only works once"):
-        raced.finish(study)
-
-
 def test_a_study_that_minimises_or_is_empty_is_refused():
     with pytest.raises(InputError, match="maximize"):
         optuna.create_study().optimize(objective([]), n_trials=1)

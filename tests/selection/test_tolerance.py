@@ -18,12 +18,12 @@ def raced(table, **options):
     return selector, early, drain(selector, table)
 
 
-def test_little_is_spent_early_and_a_close_field_gets_more_than_a_clear_one_up_to_the_cap():
+def test_newcomers_are_only_screened_and_a_close_field_gets_more_than_a_clear_one_up_to_the_cap():
     close = outcomes(0, candidates=8, tasks=100, spread=0)
     clear = close.copy()
     clear[4] = 1
     _, early, late = raced(close, fraction=0.3, tolerance=0.001)
-    assert len(early) == 8 * 5 and len({trial.candidate for trial in early}) == 8
+    assert len(early) == 8 * 6 and len({trial.candidate for trial in early}) == 8
     assert len(early + late) == 8 * 30
     selector, early, late = raced(clear, fraction=0.3, tolerance=0.001)
     assert selector.best().candidate == "c4" and len(early + late) < 8 * 15

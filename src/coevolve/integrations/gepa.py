@@ -193,7 +193,7 @@ class Race:
             state.prog_candidate_val_subscores[index][id_] = score
             # GEPA has no public way to add a score to a candidate that it already holds.
             state._update_pareto_front_for_val_id(id_, score, index, output, None, state.i + 1)
-        if self._finishing:  # GEPA saves only between its iterations
+        if self._finishing:  # GEPA saves only between its own iterations
             state.save(
                 self._options.get("run_dir"), use_cloudpickle=self._options.get("use_cloudpickle", False)
             )

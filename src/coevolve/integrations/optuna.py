@@ -1,14 +1,13 @@
 """An Optuna objective that scores parameters on many tasks, and runs only the trials that matter."""
 
 import json
-import logging
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from coevolve.errors import InputError
 from coevolve.integrations.rejoin import rejoin
 from coevolve.plugins import extra
-from coevolve.search.dispatch.scoring import Scored, by_name, checked, spend
+from coevolve.search.dispatch.scoring import Scored, by_name, spend
 from coevolve.selection import Estimate, Selector, Trial
 from coevolve.selection.values import whole
 from coevolve.tables.matrix import Result
@@ -30,8 +29,8 @@ class Winner(NamedTuple):
 class Objective:
     """Pass it to `study.optimize`, then call `finish(study)` for the winner.
 
-    Optuna freezes a trial's value when the trial ends, while the race goes on testing earlier
-    parameters. So `study.best_trial` knows less than `finish` does.
+    An Optuna trial only screens its parameters, which is enough to guide the sampler. So
+    `study.best_trial` knows far less than `finish` does.
 
     Outcomes live in the study's user attributes and nowhere else. A stored study therefore resumes,
     and threads or processes can share one.
@@ -66,13 +65,7 @@ class Objective:
         self._suggest(trial)
         selector, params = self._restore(trial.study, trial)
         own = next(name for name, values in params.items() if _key(values) == _key(trial.params))
-        failed: set[str] = set()
-        try:
-            self._race(selector, params, trial, failed)
-        except Exception:
-            if own in failed or not failed:
-                raise
-            logging.getLogger(__name__).exception("earlier parameters failed; that trial has no score")
+        self._race(selector, params, trial)
         return selector.estimates()[own].mean
 
     def finish(self, study: optuna.Study) -> Winner:
@@ -81,7 +74,7 @@ class Objective:
         if not params:
             raise InputError("the study has no completed trial of this objective")
         selector.finish()
-        self._race(selector, params, study, set())
+        self._race(selector, params, study)
         best = selector.best()
         return Winner(params[best.candidate], best)
 
@@ -101,34 +94,19 @@ class Objective:
         ]
         if new is not None:
             params.setdefault(first.get(_key(new.params), str(new.number)), new.params)
-        # Each trial has its own seed, or two at once would pick the same tasks for the leader.
-        seed = self._seed + (new.number if new else 0)
-        selector = Selector(self._tasks, self._fraction, seed, tolerance=self._tolerance)
+        selector = Selector(self._tasks, self._fraction, self._seed, tolerance=self._tolerance)
         rejoin(selector, self._tasks, params, results)
         for t in done:
             if any(violation > 0 for violation in t.constraints.values()):
                 selector.exclude(names[str(t.number)])
         return selector, params
 
-    def _race(
-        self,
-        selector: Selector,
-        params: dict[str, Any],
-        holder: optuna.Trial | optuna.Study,
-        failed: set[str],
-    ) -> None:
-        """Outcomes go to `holder`, and the names of the candidates that raise to `failed`."""
+    def _race(self, selector: Selector, params: dict[str, Any], holder: optuna.Trial | optuna.Study) -> None:
         page: list[list[Any]] = []
         number = len(_pages(holder))
 
         def run(trial: Trial) -> Scored:
-            try:
-                returned = self._score(dict(params[trial.candidate]), self._tasks[trial.task])
-                checked(trial, returned)
-            except Exception:
-                failed.add(trial.candidate)
-                raise
-            return returned
+            return self._score(dict(params[trial.candidate]), self._tasks[trial.task])
 
         def keep(result: Result) -> None:
             nonlocal page, number

@@ -39,11 +39,15 @@ class Pace:
 
 
 class PatientPace(Pace):
-    """Spends little until `finish`, and then stops at an expected regret. The budget is only a cap."""
+    """Only screens until `finish`, and then stops at an expected regret. The budget is only a cap.
 
-    # In shares of a full run: a newcomer's screening, all that it adds before `finish`, the largest batch.
-    GLANCE, EARLY, STRIDE = 0.03, 0.05, 0.07
-    FEWEST = 3  # trials in a screening or a batch
+    Settling who leads is wasted when a better candidate comes later. It pays only for a proposer that
+    builds on the very best, not for one that draws from many good candidates.
+    """
+
+    # In shares of a full run. Less screening saves next to nothing, and misleads a sampler that learns from it.
+    GLANCE, STRIDE = 0.06, 0.07
+    FEWEST, MOST_SCREENED = 3, 32  # trials
     TAIL = 1.5  # after n trials a normal tail is too thin by about this over n
 
     reach = 0.85
@@ -52,10 +56,11 @@ class PatientPace(Pace):
         self.settled, self._full_run = max(tolerance, Pace.settled), full_run
 
     def screening(self, purse: Purse) -> int:
-        return min(purse.allowance, max(self.FEWEST, math.ceil(self.GLANCE * self._full_run)))
+        glance = max(self.FEWEST, math.ceil(self.GLANCE * self._full_run))
+        return min(glance, self.MOST_SCREENED, purse.allowance)
 
     def saved(self, purse: Purse) -> float:
-        return purse.granted * max(0, 1 - math.ceil(self.EARLY * self._full_run) / purse.allowance)
+        return purse.granted
 
     def batch(self, purse: Purse, done: int) -> int:
         # A few more trials often rule out a long shot.
