@@ -86,3 +86,13 @@ def test_unfinished_and_damaged_trials(jobs, capsys):
     second.write_text('{"id": ')
     assert main(["import", "harbor", str(jobs), "--force"]) == 2
     assert f"{second} is not the result" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("change", [{"extra_instructions": ["Be brief."]}, {"agent_timeout_multiplier": 2}])
+def test_another_prompt_or_time_limit_is_another_candidate(jobs, capsys, change):
+    trials = {file: json.loads(file.read_text()) for file in jobs.glob("*/*/result.json")}
+    file = next(file for file, trial in trials.items() if trial["agent_info"]["name"] == "oracle")
+    trials[file]["config"] |= change
+    file.write_text(json.dumps(trials[file]))
+    names = {result.candidate for result in imported(capsys, jobs)[1]}
+    assert sorted(name.split("#")[0] for name in names) == ["nop", "oracle", "oracle"]

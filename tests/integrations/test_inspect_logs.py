@@ -53,6 +53,8 @@ def logs(tmp_path_factory):
         write("prompts", "quiz", "terse", judge(), epochs=2)
         write("prompts", "quiz", "kind", judge(), log_format="json")
         write("other", "exam", "terse", [judge(), parts()])
+        write("settings", "quiz", "terse", judge(), stream_idle_timeout=9, cache_prompt=True)
+        write("limited", "quiz", "terse", judge(), message_limit=5)
     return folder
 
 
@@ -67,6 +69,22 @@ def test_unscored_samples_are_not_zeros(logs, tmp_path, capsys):
     assert summary["left_out"] == {"error": 3, "unscored": 3}
     scores = {(result.task, result.score) for result in read_matrix(tmp_path / "m.csv").results}
     assert scores == {("right", 1), ("wrong", 0), ("half", 0.5), ("number", 0.25)}
+
+
+@pytest.mark.parametrize(("other", "candidates"), [("settings", 2), ("limited", 3)])
+def test_a_limit_makes_another_candidate_and_a_way_of_connecting_does_not(logs, tmp_path, other, candidates):
+    assert imported(tmp_path, logs / "prompts", logs / other) == 0
+    assert len(read_matrix(tmp_path / "m.csv").candidates) == candidates
+
+
+def test_invalidated_samples_are_left_out(logs, tmp_path, capsys):
+    from inspect_ai.log import ProvenanceData, invalidate_samples, read_eval_log, write_eval_log
+
+    log = read_eval_log(next((logs / "limited").glob("*.eval")))
+    wrong = [sample.uuid for sample in log.samples if sample.id == "wrong"]
+    write_eval_log(invalidate_samples(log, wrong, ProvenanceData(author="test")), tmp_path / "edited.eval")
+    assert imported(tmp_path, tmp_path / "edited.eval") == 0
+    assert json.loads(capsys.readouterr().out)["left_out"] == {"invalidated": 1, "error": 1, "unscored": 1}
 
 
 def test_several_tasks_become_groups(logs, tmp_path):

@@ -18,7 +18,7 @@ _AGENT_FAILURES = {
     "NonZeroAgentExitCodeError",
     "OutputLengthExceededError",
 }
-_AGENT_SETTINGS = ("import_path", "model_name", "kwargs", "skills", "mcp_servers")
+_AGENT_SETTINGS = ("import_path", "model_name", "kwargs", "skills", "mcp_servers", "override_timeout_sec")
 
 
 class _Model(BaseModel):
@@ -33,6 +33,16 @@ class _Agent(BaseModel):
 
 class _Config(BaseModel):
     agent: dict[str, Any] = {}
+    extra_instructions: list[str] = []
+    extra_instruction_paths: list[str] = []
+    timeout_multiplier: float = 1
+    agent_timeout_multiplier: float | None = None
+
+    def settings(self) -> list[Any]:
+        """What, besides its name, changes how an agent does."""
+        time = float(self.agent_timeout_multiplier or self.timeout_multiplier)
+        own = [self.agent.get(key) or None for key in _AGENT_SETTINGS]
+        return [*own, self.extra_instructions, self.extra_instruction_paths, time]
 
 
 class _Usage(BaseModel):
@@ -103,7 +113,7 @@ def _found(folder: Path, wanted: str | None) -> Found:
         str(file),
         trial.id,
         candidate=f"{agent.name}/{agent.model_info.name}" if agent.model_info else agent.name,
-        settings=[agent.version, *(trial.config.agent.get(key) or None for key in _AGENT_SETTINGS)],
+        settings=[agent.version, *trial.config.settings()],
         task=trial.task_name,
         score=rewards[
             choose(list(rewards), wanted or ("reward" if "reward" in rewards else None), str(file))

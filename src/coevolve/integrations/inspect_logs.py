@@ -12,7 +12,9 @@ from coevolve.text import one_line
 # Inspect's reading of a score's text. Its own converter turns any other text into 0.
 _WORDS = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
 # Settings that change how a model is reached, but not what it says.
-_PLUMBING = {"max_connections", "max_retries", "timeout", "attempt_timeout", "cache", "batch"}
+_PLUMBING = {"max_connections", "adaptive_connections", "max_retries", "max_transient_retries", "batch"}
+_PLUMBING |= {"timeout", "attempt_timeout", "stream_idle_timeout", "cache", "cache_prompt"}
+_LIMITS = {"message_limit", "token_limit", "turn_limit", "time_limit", "working_limit", "cost_limit"}
 
 
 def read_inspect(paths: Iterable[Path], score: str | None = None) -> Imported:
@@ -27,20 +29,16 @@ def read_inspect(paths: Iterable[Path], score: str | None = None) -> Imported:
 
 
 def _samples(file: str, wanted: str | None) -> Iterator[Found]:
-    from inspect_ai.log import read_eval_log, read_eval_log_sample_summaries
+    from inspect_ai.log import read_eval_log, read_eval_log_sample_summaries, read_eval_log_samples
 
     try:
         log, samples = read_eval_log(file, header_only=True), read_eval_log_sample_summaries(file)
+        # Only a whole sample says that it was invalidated.
+        whole = read_eval_log_samples(file, all_samples_required=False) if log.invalidated else ()
+        invalid = {sample.uuid for sample in whole if sample.invalidation}
     except Exception as error:  # its zip, JSON and schema readers share no base class
         raise InputError(f"{file} is not a log that Inspect can read: {one_line(str(error))}") from error
-    spec = log.eval
-    settings = [
-        spec.task_args,
-        [step.model_dump(mode="json") for step in log.plan.steps],
-        log.plan.config.merge(spec.model_generate_config).model_dump(
-            mode="json", exclude=_PLUMBING, exclude_none=True
-        ),
-    ]
+    spec, settings = log.eval, _settings(log)
     # One scorer for the whole log: a sample that only another has scored is unscored.
     names = list(dict.fromkeys(name for sample in samples for name in _flat(sample.scores or {})))
     scorer = choose(names, wanted, file) if names else ""
@@ -48,8 +46,9 @@ def _samples(file: str, wanted: str | None) -> Iterator[Found]:
         where = f"{file}, sample {one_line(str(sample.id), 60)}"
         id_ = sample.uuid or f"{spec.run_id} {spec.task_id} {sample.id} {sample.epoch}"
         value = _flat(sample.scores or {}).get(scorer)
-        if sample.error or value is None or value != value:
-            yield Found(where, id_, left_out="error" if sample.error else "unscored")
+        if id_ in invalid or sample.error or value is None or value != value:
+            why = "invalidated" if id_ in invalid else "error" if sample.error else "unscored"
+            yield Found(where, id_, left_out=why)
             continue
         costs = [usage.total_cost for usage in sample.model_usage.values()]
         yield Found(
@@ -62,6 +61,20 @@ def _samples(file: str, wanted: str | None) -> Iterator[Found]:
             score=_as_number(value),
             cost=sum(costs) if costs and None not in costs else None,
         )
+
+
+def _settings(log: Any) -> list[Any]:
+    """What, besides its name, changes how a model does."""
+    spec, roles = log.eval, log.eval.model_roles or {}
+    config = log.plan.config.merge(spec.model_generate_config)
+    return [
+        spec.task_args,
+        spec.model_args,
+        {role: [m.model for m in (ms if isinstance(ms, list) else [ms])] for role, ms in roles.items()},
+        [step.model_dump(mode="json") for step in log.plan.steps],
+        config.model_dump(mode="json", exclude=_PLUMBING, exclude_none=True),
+        spec.config.model_dump(mode="json", include=_LIMITS, exclude_none=True),
+    ]
 
 
 def _flat(scores: dict[str, Any]) -> dict[str, Any]:
