@@ -26,6 +26,7 @@ from unittest import mock
 import gepa
 import numpy as np
 import optuna
+import scipy.optimize
 import scipy.special
 import scipy.stats
 
@@ -167,14 +168,22 @@ def pooled(played):
 
 
 def times_fewer(peer, raced):
-    """The peer's trials over ours at the tolerance from which on our regret is no higher; 0 if there is none."""
-    worse = np.flatnonzero(raced[:, 0] > peer[0])
-    if not len(worse):
-        return peer[1] / raced[0, 1]
-    if worse[-1] == len(raced) - 1:
-        return 0.0
-    (above, fewer), (below, more) = raced[worse[-1] : worse[-1] + 2]
-    return peer[1] / (fewer * (more / fewer) ** ((above - peer[0]) / (above - below)))
+    """The peer's trials over ours at its regret, on an exponential fitted to our regrets by tolerance.
+
+    Misses are so rare that one episode can reorder the points, so no pair of them is read off. The fit is
+    a Poisson regression, which takes regrets of 0. It is never followed below our cheapest point.
+    """
+    (regret, trials), cheapest = raced.T, raced[0, 1]
+    if not regret.any():
+        return peer[1] / cheapest
+    if not peer[0]:  # which no exponential reaches
+        flawless = trials[np.flatnonzero(regret)[-1] + 1 :]
+        return peer[1] / flawless[0] if len(flawless) else 0.0
+    spend, log_sum = trials / cheapest, scipy.special.logsumexp
+    centre = np.average(spend, weights=regret)
+    decay = scipy.optimize.minimize_scalar(lambda d: log_sum(-d * spend) + d * centre, bounds=(1e-3, 50)).x
+    needed = (math.log(regret.sum() / peer[0]) - log_sum(-decay * spend)) / decay
+    return peer[1] / (cheapest * max(needed, 1))
 
 
 def measure(peer, episodes):
@@ -196,6 +205,7 @@ def measure(peer, episodes):
         if i < len(alone):
             low, high = np.percentile([times_fewer(s[i], s[len(alone) :]) for s in resampled], [5, 95])
             line += f"  {savings[i]:.2f} ({low:.2f} to {high:.2f})" + (f", target {TARGET}" if not i else "")
+            line += ", extrapolated" * bool(0 < savings[i] < shares[i, 1] / shares[-1, 1])
         print(line, flush=True)
     unweighted = times_fewer(means[0, :2], means[len(alone) : -1, :2])
     print(f"  {played[..., 0, 0].size} episodes; in plain points and trials, {unweighted:.2f} times fewer")
