@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from coevolve import Selector
+from coevolve.selection import mean_interval
 from coevolve.selection.model.fit import Traits
 from coevolve.selection.model.table import nearest
 from tests.selection.drive import outcomes, search
@@ -77,3 +78,11 @@ def test_fresh_allows_for_the_winner_having_been_picked():
         low, high = selector.best().fresh
         held.append(low <= 0.5 <= high)
     assert sum(held) >= 17
+
+
+@pytest.mark.parametrize(("passed", "tasks"), [(0, 6), (4, 16), (6, 6), (1, 40)])
+def test_fresh_is_about_as_wide_as_the_interval_of_so_many_trials(passed, tasks):
+    scores = [1.0] * passed + [0.0] * (tasks - passed)
+    low, high = loaded(np.array(scores)[None, :, None]).best().fresh
+    _, plain_low, plain_high = mean_interval(scores)
+    assert high - low > 0.85 * (plain_high - plain_low)

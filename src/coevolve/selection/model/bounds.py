@@ -10,7 +10,8 @@ from coevolve.selection.values import Z90, Floats
 MISFIT = 0.35
 # and a prediction far from what anyone has scored on them by this share of the distance.
 OVERREACH = 0.2
-INHERITED_LUCK = 0.4  # the share of one full run's noise variance that a generation of picking keeps
+# What a generation of picking keeps of a full run's noise variance, and how much more if all ran in full.
+INHERITED_LUCK, THOROUGH_LUCK = 0.27, 1.5
 STREAK = 2  # after so many failures or passes and nothing else, only the prior speaks against an extreme
 
 
@@ -22,16 +23,9 @@ def bounds(forecast: Forecast, ledger: Ledger) -> Floats:
     misfit = (MISFIT * forecast.by_easiness.sum(1)) ** 2 + (OVERREACH * reach) ** 2
     half_a_trial = (forecast.unit * (forecast.open > 0)).max(1) / 2  # scores move in steps
     margin = Z90 * np.sqrt(np.maximum(forecast.covariance.diagonal(), 0) + misfit) + half_a_trial
-    fresh, fresh_variance = _on_new_tasks(forecast)
-    fresh_margin = Z90 * np.sqrt(fresh_variance + misfit)
+    fresh_low, fresh_high = _on_new_tasks(forecast, misfit)
 
-    ends = np.array([mean - margin, mean + margin, fresh - fresh_margin, fresh + fresh_margin])
-    # Each ancestor was chosen, and each change written, with an eye on these very tasks. That luck is
-    # inherited and looks like ability, so the lower end allows for it.
-    # The prior discounts the luck of the final pick, but too little if the candidates are all but equal.
-    generations = np.array([ledger.entries[row].generation for row in forecast.rows.tolist()])
-    picks = INHERITED_LUCK * generations + np.log(len(ledger.entries)) / 4
-    ends[2] -= np.sqrt(picks * (forecast.scatter**2 @ forecast.pool.weights**2))
+    ends = np.array([mean - margin, mean + margin, fresh_low - _overfit(forecast, ledger), fresh_high])
     trials, total = counts.sum(1), totals.sum(1)
     ends[0::2, (trials >= STREAK) & (total == 0)] = 0
     ends[1::2, (trials >= STREAK) & (total == trials)] = 1
@@ -39,12 +33,39 @@ def bounds(forecast: Forecast, ledger: Ledger) -> Floats:
     return ends
 
 
-def _on_new_tasks(forecast: Forecast) -> tuple[Floats, Floats]:
-    """The mean and variance of each score where its luck on these tasks does not carry."""
+def _on_new_tasks(forecast: Forecast, misfit: Floats) -> tuple[Floats, Floats]:
+    """The interval of each score where its luck on these tasks does not carry."""
     fit, pool = forecast.fit, forecast.pool
     by_easiness = forecast.slope * pool.weights
     by_ability = np.diag(by_easiness.sum(1)) - by_easiness @ fit.link.T
     variance = ((by_ability @ fit.covariance) * by_ability).sum(1) + by_easiness**2 @ fit.easiness.variance
     for members in pool.groups.values():  # these tasks are only a sample of their kind
         variance += forecast.chance[:, members].var(1) * (pool.weights[members] ** 2).sum()
-    return forecast.chance @ pool.weights, variance
+    mean, margin = forecast.chance @ pool.weights, Z90 * np.sqrt(variance + misfit)
+    # A normal interval closes up near 0 and 1. No model knows more than a full run's trials can tell.
+    low, high = _wilson(
+        mean, pool.repeats / (pool.weights @ pool.weights) / forecast.evidence.traits.dispersion
+    )
+    return np.minimum(mean - margin, low), np.maximum(mean + margin, high)
+
+
+def _wilson(rate: Floats, trials: float) -> tuple[Floats, Floats]:
+    pull = Z90**2 / trials
+    reach = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    return (rate + pull / 2 - reach) / (1 + pull), (rate + pull / 2 + reach) / (1 + pull)
+
+
+def _overfit(forecast: Forecast, ledger: Ledger) -> Floats:
+    """How much of each score may be luck that looks like ability.
+
+    Each ancestor was chosen, and each change written, with an eye on these very tasks, and that luck is
+    inherited. The prior discounts the luck of the final pick, but too little if the candidates are all but equal.
+    """
+    pool, entries = forecast.pool, [ledger.entries[row] for row in forecast.rows.tolist()]
+    thoroughness = len(ledger) / (len(ledger.entries) * pool.size * pool.repeats)
+    picks = (INHERITED_LUCK + THOROUGH_LUCK * thoroughness**2) * np.array(
+        [entry.generation for entry in entries]
+    )
+    picks += np.log(len(ledger.entries)) / 4 * np.array([not entry.baseline for entry in entries])
+    overfit: Floats = np.sqrt(picks * (forecast.scatter**2 @ pool.weights**2))
+    return overfit
