@@ -24,7 +24,7 @@ def test_losers_are_only_screened_and_some_trials_wait_for_the_end():
     table[[3, 5, 7]] = 0
     _, rounds = search(table, fraction=0.1)
     trials = Counter(trial.candidate for batch in rounds[2:] for trial in batch)
-    assert min(trials.values()) >= 3
+    assert min(trials.values()) >= 2
     assert max(trials["c3"], trials["c5"], trials["c7"]) <= 6
     assert trials.total() == 80
     assert len(rounds[-1]) == 24
@@ -47,7 +47,7 @@ def test_a_newcomer_is_screened_after_everything_was_spent():
     table = outcomes(2, candidates=12, tasks=100, spread=0)
     selector, _ = search(table, fraction=0.1)
     selector.add_candidate("late")
-    assert [trial.candidate for trial in selector.ask()] == ["late"] * 3
+    assert [trial.candidate for trial in selector.ask()] == ["late"] * 2
 
 
 def test_looking_at_the_estimates_changes_nothing():
@@ -69,8 +69,8 @@ def test_trials_that_are_out_spread_the_next_ones():
     selector = started(table)
     for row in range(2, 10):
         selector.add_candidate(f"c{row}")
-    screening, racing = selector.ask(8 * 12), selector.ask(64)
-    assert set(Counter(trial.candidate for trial in screening).values()) == {12}
+    screening, racing = selector.ask(8 * 10), selector.ask(64)
+    assert set(Counter(trial.candidate for trial in screening).values()) == {10}
     assert len({trial.candidate for trial in racing}) >= 4
 
 
@@ -93,7 +93,7 @@ def test_prices_steer_the_choice_and_dollars_bound_it():
             for trial in trials:
                 selector.tell(trial, score_of(table, trial), cost=(price := prices[int(trial.task[1:])]))
                 paid.append(price)
-    assert 20 < sum(paid[200:]) <= 24.5
+    assert 20 < sum(paid[200:]) < 24 + 1.9  # prices are predicted, so the last trial may pass the budget
     assert np.mean(paid[200:]) < 0.4
 
 

@@ -13,12 +13,12 @@ from coevolve.selection.values import Floats, Ints
 class Pace:
     """Uses the budget, most of it while the proposer can still build on what it shows."""
 
-    SCREENING = 0.3  # the share of its allowance that a newcomer gets whatever its prospects
+    SCREENING = 0.25  # the share of its allowance that a newcomer gets whatever its prospects
     SAVING = 0.3  # the share of the budget that waits for `finish`
-    MOST_SAVED = 1.5  # full runs
+    MOST_SAVED = 0.75  # full runs
     BATCHES = 3  # to an allowance; the model is refitted between them
 
-    reach = 0.45  # a budget clears up only a share of the doubt, so a gap is harder to close than it looks
+    reach = 0.35  # a budget clears up only a share of the doubt, so a gap is harder to close than it looks
     settled = 1e-5  # nothing more is run once knowing every outcome would gain less score than this
 
     def screening(self, purse: Purse) -> int:

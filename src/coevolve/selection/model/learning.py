@@ -7,7 +7,7 @@ from coevolve.selection.values import Floats
 
 GUESS_WEIGHT = 15.0  # how many tasks or pairs of outcomes a guess is worth
 # The normal approximation overstates how far apart the tasks lie that everyone passes or fails.
-SPREAD_SHRINKAGE = 0.9
+SPREAD_SHRINKAGE = 0.85
 # The parts of a fractional score fail together on like tasks, so they tell less than their scatter suggests.
 CLUSTERING = 2.3
 # A pass where the parent passed cannot show a gain, so agreement must never count as proof of equality.

@@ -48,7 +48,7 @@ def promise(forecast: Forecast) -> Floats | float:
         return 1.0
     chance, scatter = forecast.chance.ravel()[evidence.cells], forecast.scatter.ravel()[evidence.cells]
     found = np.bincount(evidence.columns, evidence.worth * ((evidence.scores - chance) / scatter) ** 2, tasks)
-    ratio: Floats = (2 + 1.5 * found) / (1 + np.bincount(evidence.columns, minlength=tasks)) ** 1.3
+    ratio: Floats = (2 + 3 * found) / (1 + np.bincount(evidence.columns, minlength=tasks)) ** 1.3
     return ratio
 
 
