@@ -1,6 +1,7 @@
 import pytest
 
 from coevolve.errors import InputError
+from coevolve.integrations.rejoin import rejoin
 from tests.integrations.world import TASKS, solves
 
 optuna = pytest.importorskip("optuna")
@@ -44,6 +45,16 @@ def test_a_stored_study_resumes_with_its_tasks_in_any_order(tmp_path):
     assert len(set(calls)) == len(calls) <= 5 * 20
     with pytest.raises(InputError, match="tasks have changed"):
         objective(calls, [5, 6]).finish(study)
+
+
+def test_a_long_study_reads_its_outcomes_once_and_again_only_after_a_failure(monkeypatch):
+    rebuilt = []
+    monkeypatch.setattr(
+        "coevolve.integrations.optuna.rejoin", lambda *args: rebuilt.append(len(args[2])) or rejoin(*args)
+    )
+    study = study_of([0.1, 0.2, 0.3, 0, 0.4, 0.5, 0.6])
+    study.optimize(objective([]), n_trials=7, catch=RuntimeError)
+    assert rebuilt == [1, 4]
 
 
 def test_threads_share_a_study():

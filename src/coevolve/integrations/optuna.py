@@ -26,6 +26,16 @@ class Winner(NamedTuple):
     """Its `candidate` is the number of the first Optuna trial that had these parameters."""
 
 
+class _Field(NamedTuple):
+    """A race among a study's parameters. Each set is named by the number of the first trial that had it."""
+
+    selector: Selector
+    params: dict[str, dict[str, Any]]
+    """Of those in the race, by name."""
+    names: dict[str, str]
+    """Of all that any trial had, by `_key`."""
+
+
 class Objective:
     """Pass it to `study.optimize`, then call `finish(study)` for the winner.
 
@@ -58,33 +68,50 @@ class Objective:
         self._suggest, self._score, self._tasks = suggest, score, by_name(tasks, "tasks")
         self._tolerance, self._fraction = tolerance, fraction
         self._workers, self._seed = whole(workers, "workers", 1), seed
+        self._last: tuple[optuna.Study, int, _Field] | None = None
 
     def __call__(self, trial: optuna.Trial) -> float:
         if trial.study.directions != [optuna.study.StudyDirection.MAXIMIZE]:
             raise InputError('higher scores are better: create the study with direction="maximize"')
         self._suggest(trial)
-        selector, params = self._restore(trial.study, trial)
-        own = next(name for name, values in params.items() if _key(values) == _key(trial.params))
-        self._race(selector, params, trial)
-        return selector.estimates()[own].mean
+        trials = trial.study.get_trials(deepcopy=False)
+        alone = all(other.state.is_finished() for other in trials[: trial.number])
+        field = self._carried_on(trial, trials) or self._restore(trial.study, trial)
+        self._race(field, trial)
+        mean = field.selector.estimates()[field.names[_key(trial.params)]].mean
+        self._last = (trial.study, trial.number, field) if alone else None
+        return mean
 
     def finish(self, study: optuna.Study) -> Winner:
         """Race the leaders to the tolerance. The study can go on afterwards, and so can the race."""
-        selector, params = self._restore(study, None)
-        if not params:
+        self._last = None
+        field = self._restore(study, None)
+        if not field.params:
             raise InputError("the study has no completed trial of this objective")
-        selector.finish()
-        self._race(selector, params, study)
-        best = selector.best()
-        return Winner(params[best.candidate], best)
+        field.selector.finish()
+        self._race(field, study)
+        best = field.selector.best()
+        return Winner(field.params[best.candidate], best)
 
-    def _restore(self, study: optuna.Study, new: optuna.Trial | None) -> tuple[Selector, dict[str, Any]]:
-        """The race among the parameters of completed trials and of `new`, and those parameters by name."""
+    def _carried_on(self, new: optuna.Trial, trials: list[optuna.trial.FrozenTrial]) -> _Field | None:
+        """The last trial's race with `new` in it, if nothing else has happened. It saves reading all outcomes."""
+        if (last := self._last) is None or last[:2] != (new.study, new.number - 1):
+            return None
+        field, before = last[2], trials[new.number - 1]
+        if _key(new.params) in field.names or not _completed(before) or _breaks_a_constraint(before):
+            return None
+        name = field.names[_key(new.params)] = str(new.number)
+        field.params[name] = new.params
+        field.selector.add_candidate(name)
+        return field
+
+    def _restore(self, study: optuna.Study, new: optuna.Trial | None) -> _Field:
+        """The race among the parameters of completed trials and of `new`."""
         trials = study.get_trials(deepcopy=False)
         first: dict[str, str] = {}
         names = {str(t.number): first.setdefault(_key(t.params), str(t.number)) for t in trials}
         # A trial that failed or still runs is left out, so that its crash cannot fail another.
-        done = [t for t in trials if t.state == optuna.trial.TrialState.COMPLETE and _pages(t)]
+        done = [t for t in trials if _completed(t)]
         params = {names[str(t.number)]: t.params for t in done}
         results = [
             Result(names[number], *rest)
@@ -93,20 +120,19 @@ class Objective:
             for number, *rest in page
         ]
         if new is not None:
-            params.setdefault(first.get(_key(new.params), str(new.number)), new.params)
+            params.setdefault(first.setdefault(_key(new.params), str(new.number)), new.params)
         selector = Selector(self._tasks, self._fraction, self._seed, tolerance=self._tolerance)
         rejoin(selector, self._tasks, params, results)
-        for t in done:
-            if any(violation > 0 for violation in t.constraints.values()):
-                selector.exclude(names[str(t.number)])
-        return selector, params
+        for t in filter(_breaks_a_constraint, done):
+            selector.exclude(names[str(t.number)])
+        return _Field(selector, params, first)
 
-    def _race(self, selector: Selector, params: dict[str, Any], holder: optuna.Trial | optuna.Study) -> None:
+    def _race(self, field: _Field, holder: optuna.Trial | optuna.Study) -> None:
         page: list[list[Any]] = []
         number = len(_pages(holder))
 
         def run(trial: Trial) -> Scored:
-            return self._score(dict(params[trial.candidate]), self._tasks[trial.task])
+            return self._score(dict(field.params[trial.candidate]), self._tasks[trial.task])
 
         def keep(result: Result) -> None:
             nonlocal page, number
@@ -116,7 +142,15 @@ class Objective:
             holder.set_user_attr(f"{_RESULTS}:{number}", page)
 
         holder.set_user_attr(f"{_RESULTS}:{number}", page)  # marks a trial as ours, even if it runs nothing
-        spend(selector, run, keep, self._workers)
+        spend(field.selector, run, keep, self._workers)
+
+
+def _completed(trial: optuna.trial.FrozenTrial) -> bool:
+    return trial.state == optuna.trial.TrialState.COMPLETE and bool(_pages(trial))
+
+
+def _breaks_a_constraint(trial: optuna.trial.FrozenTrial) -> bool:
+    return any(violation > 0 for violation in trial.constraints.values())
 
 
 def _pages(holder: Any) -> list[list[list[Any]]]:
