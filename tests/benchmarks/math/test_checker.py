@@ -22,6 +22,11 @@ from coevolve.benchmarks.math.checker import Checker
         ("x**2", ["x^2", "x²"], ["2x"]),
         ("2×10⁻³", ["0.002"], ["2000"]),
         ("1 1/2", ["1.5", "1½"], ["5.5", "0.5"]),
+        (r"\frac{√3}{2}", [r"\frac{√3}{2}", r"\frac{\sqrt3}{2}"], ["3/2"]),
+        (r"\boxed{2√3}", ["2√3"], ["2"]),
+        ("√2.25", ["1.5", "**1.5**"], [r"\sqrt{2}"]),
+        ("√π", [r"\sqrt{\pi}"], [r"\pi"]),
+        ("½x", ["x/2"], [r"\frac{1}{2x}"]),
         ("1, 2", [r"2} and \boxed{1"], ["2"]),
         ("5", ["5"], [r"\int \frac{}{}} as 5 {"]),
     ],
@@ -29,3 +34,24 @@ from coevolve.benchmarks.math.checker import Checker
 def test_answers_as_tables_write_them(expected, right, wrong):
     check = Checker.__new__(Checker)  # starting one would turn off this process's logging
     assert [answer for answer in right + wrong if check([expected, rf"\boxed{{{answer}}}"])["right"]] == right
+
+
+@pytest.mark.parametrize(
+    ("solution", "right", "wrong"),
+    [
+        (r"\boxed{3}. Wait, no: \boxed{5}", ["5"], ["3", "3, 5"]),
+        (r"$\boxed{3}$, I mean $\boxed{5}$", ["5"], ["3"]),
+        (r"\boxed{1} and \boxed{2}. Actually, \boxed{3} and \boxed{5}", ["3, 5"], ["5", "1, 2, 3, 5"]),
+        (r"$x_1 = \boxed{3}$ or $x_2 = \boxed{5}$", ["5, 3"], ["3", "5"]),
+        (r"\[\boxed{3} \quad \text{and} \quad \boxed{5}\]", ["3, 5"], ["5"]),
+        ("The least is $\\boxed{3}$.\nThe most is $\\boxed{5}$.", ["3, 5", r"\boxed{3}, \boxed{5}"], ["3"]),
+        (r"\boxed{1}, \boxed{234}", ["1, 234"], ["1234"]),
+        (r"\boxed{\frac{1}{2}} = \boxed{0.5}", ["1/2"], ["1"]),
+        (r"\boxed{5} \boxed{5}, in \boxed{} as asked", ["5"], ["55"]),
+        (r"\boxed{3 is off. \boxed {\{5, 6\}} of 7", ["5, 6"], ["3", "7"]),
+        (r"5, so \boxed{5", [], ["5"]),
+    ],
+)
+def test_which_boxes_are_the_answer(solution, right, wrong):
+    check = Checker.__new__(Checker)
+    assert [expected for expected in right + wrong if check([expected, solution])["right"]] == right

@@ -2,9 +2,11 @@
 
 import logging
 import re
+from collections.abc import Iterator
 from string import ascii_lowercase
 from typing import Any
 
+from coevolve.benchmarks.math.boxes import OPENING, readings
 from coevolve.benchmarks.math.notation import as_latex
 from coevolve.execution import Link
 
@@ -22,32 +24,50 @@ class Checker:
 
     def __call__(self, request: list[str] | None) -> dict[str, Any] | None:
         """No request only asks whether the worker has started."""
-        from math_verify import verify
-
         if request is None:
             return None
         expected, reply = request
         # An answer is LaTeX with or without dollar signs. Boxed, all of it is read and not one part.
-        boxed = expected if r"\boxed" in expected else rf"\boxed{{{as_latex(expected)}}}"
-        reply = re.sub(r"(?<=\\boxed\{)[^{}]+(?=\})", lambda inside: as_latex(inside[0]), reply)
-        wanted, found = _final_answer(f"${boxed}$"), _final_answer(reply)
-        said = next((each for each in found if isinstance(each, str)), "")
-        word, letters = (_TYPESETTING.sub("", text).casefold() for text in (as_latex(expected), said))
-        if _is_word(word) and letters.isalpha():  # as a product of letters, "east" would equal "seat"
-            return {"right": word == letters, "found": said}
-        right = verify(wanted, found, float_rounding=_places(f"{boxed} {said}"), timeout_seconds=None)
-        return {"right": bool(right), "found": said}
+        parts = (readings(expected) or [[as_latex(expected)]])[-1]
+        said = ""
+        for found in _answers(reply):
+            if _equal(parts, found):
+                return {"right": True, "found": _said(found)}
+            said = said or _said(found)
+        return {"right": False, "found": said}
 
 
-def _final_answer(text: str) -> list[Any]:
+def _answers(reply: str) -> Iterator[list[Any]]:
+    from math_verify import parse
+
+    if OPENING.search(reply):  # a box that does not parse must not give way to a number in the working
+        yield from map(_parsed, readings(reply))
+    else:
+        yield parse(reply, parsing_timeout=None)
+
+
+def _equal(parts: list[str], found: list[Any]) -> bool:
+    from math_verify import verify
+
+    expected, said = ", ".join(parts), _said(found)
+    word, letters = (_TYPESETTING.sub("", text).casefold() for text in (expected, said))
+    if _is_word(word) and letters.isalpha():  # as a product of letters, "east" would equal "seat"
+        return word == letters
+    places = _places(f"{expected} {said}")
+    return bool(verify(_parsed(parts), found, float_rounding=places, timeout_seconds=None))
+
+
+def _parsed(parts: list[str]) -> list[Any]:
     """As an expression where it parses, and as text."""
     from math_verify import LatexExtractionConfig, parse
 
-    if not re.search(r"\\boxed\{\s*[^\s}]", text):
-        return list(parse(text, parsing_timeout=None))
-    # By default, a box that does not parse gives way to any number in the working.
     boxes = [LatexExtractionConfig(boxed_match_priority=0)]
+    text = rf"$\boxed{{{', '.join(parts)}}}$"
     return list(parse(text, boxes, extraction_mode="first_match", parsing_timeout=None))
+
+
+def _said(found: list[Any]) -> str:
+    return next((each for each in found if isinstance(each, str)), "")
 
 
 def _is_word(text: str) -> bool:

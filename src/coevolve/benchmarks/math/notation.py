@@ -8,8 +8,8 @@ from decimal import Decimal
 _E_NOTATION = re.compile(r"(?!-?[2-9]e[-+]\d$)-?\d+(\.\d+)?[eE][-+]?\d{1,3}")
 _SPACED_THOUSANDS = re.compile(r"-?\d{1,3}(\s\d{3})+(\.\d+)?")
 _REWRITES = (
+    (r"√\s*(\d+(?:\.\d+)?|pi|[A-Za-zπ]|\\[a-z]+|\([^()]*\)|\{[^{}]*\})", r"\\sqrt{\1}"),
     (r"(?<![\\A-Za-z])pi(?![A-Za-z])|π", r"\\pi "),
-    (r"√\s*(\d+|[A-Za-z]|\([^()]*\))", r"\\sqrt{\1}"),
     (r"\*\*", "^"),
     ("°", r"^\\circ "),
     ("[×·]", r"\\cdot "),
@@ -19,17 +19,24 @@ _REWRITES = (
 
 
 def as_latex(answer: str) -> str:
-    text = answer.replace(r"\$", "").replace("$", "").strip().removesuffix(".")
+    text = answer.replace(r"\$", "").replace("$", "").strip()
+    text = re.sub(r"(?<!\\right)\.$", "", text)
+    text = re.sub(r"^\*\*(.+)\*\*$", r"\1", text)  # bold in Markdown, and no power
     if _E_NOTATION.fullmatch(text):
         return f"{Decimal(text):f}"
     if _SPACED_THOUSANDS.fullmatch(text):
         return "".join(text.split())
     text = re.sub("⁻?[⁰¹²³⁴-⁹]+", lambda power: f"^{{{_spelt_out(power[0])}}}", text)
-    text = re.sub("[¼-¾⅐-⅞]", lambda fraction: f" {_spelt_out(fraction[0])}", text).strip()
+    text = re.sub("[¼-¾⅐-⅞]", lambda sign: _fraction(sign[0]), text)
     for typed, latex in _REWRITES:
         text = re.sub(typed, latex, text)
     return text
 
 
+def _fraction(sign: str) -> str:
+    above, below = _spelt_out(sign).split("⁄")
+    return rf"\frac{{{above}}}{{{below}}}"
+
+
 def _spelt_out(signs: str) -> str:
-    return unicodedata.normalize("NFKC", signs).replace("⁄", "/").replace("−", "-")
+    return unicodedata.normalize("NFKC", signs).replace("−", "-")
