@@ -150,6 +150,12 @@ def test_totals_that_cannot_be_data_are_no_row(read):
     assert cells(read("id;text;label;minutes\n1;a;x;5\n2;b;y;7\nTotal;;;12\n")) == [["a", "x"], ["b", "y"]]
 
 
+@pytest.mark.parametrize("last", [",average,", "Total,,", "5/10,average,", "sum,,3"])
+def test_a_last_row_that_adds_nothing_up_is_not_dropped(read, last):
+    with pytest.raises(InputError, match="line 4: this looks like a row of totals"):
+        read(f"text,label,stars\nfine,good,5\nawful,bad,1\n{last}\n")
+
+
 def test_parquet_gives_json_values(tmp_path):
     row = {"id": "007", "spec": {"steps": [1, 2]}, "day": datetime.date(2024, 1, 2), "cost": float("nan")}
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist([row]), tmp_path / "t.parquet")
@@ -260,14 +266,25 @@ def test_stray_quotes_do_not_merge_two_rows(read, separator, content):
         read(content.replace(" ", separator).replace("/", "\n"))
 
 
-def test_a_file_that_quotes_its_line_breaks_may_have_cells_like_rows(read):
-    assert len(read('text,label\n"f(x,y)\nis odd",a\n"one\ntwo",b\n')) == 2
+@pytest.mark.parametrize(
+    ("content", "count"),
+    [
+        ('text,label\n"f(x,y)\nis odd",a\n"one\ntwo",b\n', 2),
+        ('text,label\n"f(x,y)\nis odd",a\n"so, what",b\n', 2),
+        ('text,label\n"Hi,\nThanks,\nJo",a\nHi,b\nThanks,b\n"one\ntwo",a\n', 4),
+        ('id,text,label\n1,"take 1, 2\nor 2, 3",a\n2,more,b\n3,most,b\n', 3),
+        ('label\ttext\na\t"if x:\n\treturn"\nb\tmore\n', 2),
+    ],
+)
+def test_a_file_that_quotes_its_line_breaks_may_have_cells_like_rows(read, content, count):
+    assert len(read(content)) == count
 
 
 @pytest.mark.parametrize(
     ("separator", "text"),
     [
         (",", "Hi,\nhelp"),
+        (",", "I paid $1,200\ntwice"),
         (",", "Hi, Jo\nhelp"),
         (",", "Hi, Jo\nwell, no\nbye"),
         ("\t", "if x:\n\treturn"),

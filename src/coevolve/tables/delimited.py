@@ -50,7 +50,7 @@ def read_delimited(path: Path, file: TextIO, names: set[str], guarded: bool) -> 
             raise
         # Spreadsheets quote the cells of a TSV file, but data sets mostly don't: there a quote is text.
         return to_table(Source(path, "line"), lines(separator, quotes=False), names)
-    if found := strays.find(table):
+    if found := strays.find(lambda: lines(separator)):
         line, count = found
         raise InputError(
             f"{path}, line {line}: a quote opens a cell of {count:,} lines that each look like a row; "

@@ -1,11 +1,14 @@
 """Make a table of rows of cells, as CSV files and worksheets have them: find the header, name the cells."""
 
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from statistics import median_high
 from typing import NamedTuple
 
+from coevolve.errors import InputError
 from coevolve.tables import limits
 from coevolve.tables.table import Row, Source, Table, plain
 
@@ -90,7 +93,7 @@ def to_table(source: Source, lines: Lines, names: set[str]) -> Table:
             limits.within(source.path, len(rows) * width, limits.MAX_CELLS, "cells")
         limits.within(source.path, len(rows), limits.MAX_ROWS, "rows")
     if rows and width > 1 and _says_total(rows[-1]):
-        if not _lacks_what_others_have(rows[-1], rows[:-1]):
+        if not (_lacks_what_others_have(rows[-1], rows[:-1]) and _adds_up(rows[-1], rows[:-1])):
             raise rows[-1].error("this looks like a row of totals; remove it or, if it is data, move it up")
         rows.pop()
     for column in [column for column, name in zip(columns, header.cells, strict=True) if not name]:
@@ -112,6 +115,18 @@ def _lacks_what_others_have(row: Row, others: list[Row]) -> bool:
     empty = [column for column, cell in row.values.items() if not cell.strip()]
     counts = (sum(bool(other.values[column].strip()) for other in others) for column in empty)
     return bool(others) and any(count >= 0.9 * len(others) for count in counts)
+
+
+def _adds_up(row: Row, others: list[Row]) -> bool:
+    """Whether one of its cells is the sum of its column. "Average" may as well be a label."""
+    for column in row.values:
+        with suppress(InputError):  # a column of something else than numbers
+            total = row.number(column)
+            if total and math.isclose(
+                total, sum(r.number(column) for r in others if r.text(column)), rel_tol=1e-3
+            ):
+                return True
+    return False
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -214,6 +214,13 @@ def test_init_says_what_it_took_from_a_workbook(tmp_path):
     ]
 
 
+def test_an_example_in_other_columns_is_not_left_out(tmp_path):
+    rows = [*ROWS[:30], {"txt": "my card was charged twice", "lbl": "billing"}]
+    (tmp_path / "all.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    with pytest.raises(InputError, match=r"line 31: .* is empty"):
+        init("classification", tmp_path / "run", "--data", tmp_path / "all.jsonl")
+
+
 def test_the_demo_data(tmp_path):
     scaffold = init("classification", tmp_path / "run", "--data", TICKETS)
     assert scaffold.notes == [

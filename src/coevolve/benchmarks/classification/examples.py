@@ -59,8 +59,7 @@ def read_examples(
     instructions = table.find("instruction", INSTRUCTIONS)
     if instructions in (inputs, labels):
         instructions = None
-    # A row with neither, such as one that was only numbered ahead, is no example.
-    used = [row for row in table if row.text(inputs) or row.text(labels)]
+    used = [row for row in table if row.text(inputs) or row.text(labels) or not _only_numbered(row)]
     if not used:
         raise InputError(f"{path}: {inputs!r} and {labels!r} are empty in every row")
     rows = [
@@ -71,6 +70,12 @@ def read_examples(
     if skipped := len(table) - len(used):
         notes.append(f"Rows of {path.name} that have neither and were left out: {skipped:,}.")
     return Examples(rows, notes)
+
+
+def _only_numbered(row: Row) -> bool:
+    """Whether it holds only IDs and figures. One with words may be an example in the wrong columns."""
+    cells = (str(cell or "").strip() for cell in row.values.values())
+    return all(_ID.fullmatch(cell) or not any(map(str.isalpha, cell)) for cell in cells)
 
 
 def _columns(table: Table, inputs: str | None, labels: str | None) -> tuple[str, str]:
