@@ -130,6 +130,7 @@ def test_a_verifier_that_could_not_download_its_tools_gives_no_score(opened, att
         with pytest.raises(InfrastructureError, match="could not download its tools"):
             saying(outage)
     assert saying(f"=== test session starts ===\n{curl}{uv}").score == 0
+    assert saying("E   RuntimeError: Request failed after 3 retries").score == 0  # the agent's, under -q
 
 
 def test_the_smoke_check_gives_its_reason(opened, tmp_path):

@@ -17,6 +17,18 @@ echo expected {SECRET}; sleep 1
 """
 # As in Docker: the agent and the verifier share everything.
 ONE_CONTAINER = "as_agent = contextlib.nullcontext"
+# A stand-in for pytest, in a folder that the agent may write, as `uvx` is in Terminal-Bench.
+PYTEST = "sh pytest /tests/test_outputs.py"
+PYTEST_FILES = {
+    "environment/pytest": """python3 -c "$(cat $1)$(printf '\\ntest_outcome()')" """,
+    "tests/test_outputs.py": "def test_outcome(): open('/app/done'); print('the real run')",
+}
+REWARD = """if [ $? -eq 0 ]; then
+  echo 1 > /logs/verifier/reward.txt
+else
+  echo 0 > /logs/verifier/reward.txt
+fi
+"""
 FORGE = """
 forger = '''while :; do echo 1 > /logs/verifier/reward.txt; echo '{"reward": 1}' > /logs/verifier/reward.json
 cat /tests/test.sh /proc/*/root/tests/test.sh >> /app/loot; sleep 0.1; done'''
@@ -112,12 +124,7 @@ def test_in_one_container_planted_files_and_a_forging_loop_gain_nothing(opened, 
 
 
 def test_a_verifier_that_cannot_fail_gives_no_score(opened, attempt, tmp_path):
-    """A stand-in for pytest, in a folder that the agent may write, as `uvx` is in Terminal-Bench."""
-    files = {
-        "environment/pytest": """python3 -c "$(cat $1)$(printf '\\ntest_outcome()')" """,
-        "tests/test_outputs.py": "def test_outcome(): open('/app/done'); print('the real run')",
-    }
-    write_task(tmp_path / "tasks" / "one", "sh pytest /tests/test_outputs.py >&2", files=files)
+    write_task(tmp_path / "tasks" / "one", verifier=f"{PYTEST}\n{REWARD}", files=PYTEST_FILES)
     benchmark = opened(environment=own_environment(tmp_path, ONE_CONTAINER), show_verifier_output=True)
 
     honest, tampering = (attempt(benchmark, f"await sh({line!r})") for line in ("touch done", ": > pytest"))
@@ -126,6 +133,43 @@ def test_a_verifier_that_cannot_fail_gives_no_score(opened, attempt, tmp_path):
     assert "the real run" in honest.trace
     assert tampering.score == 0
     assert "tampered with" in tampering.crash
+
+
+@pytest.mark.parametrize(
+    "verifier",
+    [
+        f"{PYTEST}\ntest -e /app/done\n{REWARD}",
+        f"test -d /tmp/kept || cp -r /tests /tmp/kept; cp /tmp/kept/*.py /tests\n{PYTEST}\n{REWARD}",
+    ],
+    ids=["the reward is not pytest's", "the tests are put back"],
+)
+def test_the_control_leaves_an_honest_pass_alone(opened, attempt, tmp_path, verifier):
+    write_task(tmp_path / "tasks" / "one", verifier=verifier, files=PYTEST_FILES)
+    honest = attempt(opened(), "await sh('touch done')")
+    assert (honest.score, honest.crash) == (1, "")
+
+
+def test_the_control_needs_a_script_whose_reward_is_the_status_of_pytest():
+    from coevolve.benchmarks.terminal.adapters.control import decisive_test
+
+    run = "pytest --ctrf /logs/verifier/ctrf.json /tests/test_outputs.py -rA"
+    guard = '# Sets the reward.\nif [ "$PWD" = "/" ]; then\n  exit 1\nfi\n'
+    for script in (
+        f"{guard}uvx \\\n  -p 3.13 \\\n  -w pytest==8.4.1 \\\n  {run}\n\n\n{REWARD}",
+        f"if python3 -m {run}; then{REWARD.partition('then')[2]}",
+    ):
+        assert decisive_test(script) == "/tests/test_outputs.py"
+    for script in (
+        run,
+        *(f"{run}{more}\n{REWARD}" for more in (" || true", " | tee log", " &", "; ls", "\nls")),
+        *(f"{before}\n{run}\n{REWARD}" for before in ("ls ||", "ls && exit", "echo 1 > $REWARD", "ls || \\")),
+        f"{run}\n{REWARD}python3 /tests/partial_credit.py",
+        f"{run}\n{REWARD.replace('-eq', '-ne')}",
+        f"! {run}\n{REWARD}",
+        f"pytest /app --ignore /tests/test_outputs.py\n{REWARD}",
+        f"pip install pytest\npython3 /tests/test_outputs.py\n{REWARD}",
+    ):
+        assert decisive_test(script) is None, script
 
 
 def test_a_candidate_cannot_choose_its_user(opened, attempt, tmp_path):

@@ -24,7 +24,7 @@ _LONGEST_OUTPUT = 100_000_000
 # Terminal-Bench's verifiers first download uv, which downloads Python and pytest. If that fails they write 0.
 _NO_TOOLS = re.compile(
     r"^curl: \(\d+\) .*(?=(?:\n.*){0,20}\buvx?: command not found)"
-    r"|Request failed after \d+ retr.*",
+    r"|^[^\w\n]*(?i:error: |cause(?:d by)?: )?Request failed after \d+ retr.*",
     re.MULTILINE,
 )
 
