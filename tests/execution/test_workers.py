@@ -1,11 +1,16 @@
 import os
+import shutil
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+import coevolve
 from coevolve.errors import CandidateError, InfrastructureError, InputError
 from coevolve.execution import LocalExecutor, Refusal, SandboxSettings
 from coevolve.models import RequestRefused
@@ -176,3 +181,24 @@ async def both(): return await asyncio.gather(*(asyncio.to_thread(link.call, "do
 value = [*asyncio.run(both()), subprocess.check_output(["echo", "hi"], text=True), int(numpy.ones(3).sum())]
 """
     assert executor.call(script(), request, {"double": lambda n: 2 * n}, 120).value == [2, 4, "hi\n", 3]
+
+
+def test_a_worker_imports_the_coordinators_copy_of_coevolve_and_of_its_program(tmp_path):
+    """Another copy of each is installed, and a namesake of a standard module lies beside the right ones."""
+    home, installed = tmp_path / "home", tmp_path / "site-packages"
+    shutil.copytree(Path(coevolve.__file__).parent, home / "coevolve")
+    installed.mkdir()
+    for decoy in (installed / "plugin.py", installed / "coevolve.py", home / "colorsys.py"):
+        decoy.write_text("raise SystemExit('the wrong one')")
+    (home / "plugin.py").write_text(
+        "import coevolve, colorsys\ndef Where(*_): return lambda _: [coevolve.__file__, __file__]"
+    )
+    coordinator = f"""
+import sys; sys.path.insert(0, {str(home)!r}); sys.path.append({str(installed)!r})
+from coevolve.execution import LocalExecutor, Program, SandboxSettings
+with LocalExecutor(SandboxSettings()) as executor:
+    print(executor.call(Program("key", "plugin:Where"), None, {{}}, 60).value)
+"""
+    done = subprocess.run([sys.executable, "-c", coordinator], capture_output=True, text=True)
+    expected = [str(home / "coevolve/__init__.py"), str(home / "plugin.py")]
+    assert done.stdout == f"{expected}\n", done.stderr

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
 from coevolve.errors import InputError
@@ -29,8 +30,7 @@ def this_python() -> tuple[Path, ...]:
 @cache
 def packages(target: str) -> tuple[Path, ...]:
     """The folders, or the file, of the top-level package of a `module:Class`."""
-    name = target.partition(":")[0].partition(".")[0]
-    spec = find_spec(name)
+    spec = find_spec(name := _top(target))
     if spec is None or not (spec.submodule_search_locations or spec.origin):
         raise InputError(f"cannot find the module {name!r} for a worker")
     return tuple(Path(place).resolve() for place in spec.submodule_search_locations or [str(spec.origin)])
@@ -38,10 +38,24 @@ def packages(target: str) -> tuple[Path, ...]:
 
 def python_running(module: str, target: str = "coevolve") -> list[str]:
     """The command that calls a module's `main`, with this process's libraries and nothing of its project."""
-    homes = [package.parent for name in ("coevolve", target) for package in packages(name)]
-    paths = list(dict.fromkeys(map(str, (*_libraries(), *homes))))
-    code = f"import sys; sys.path += {paths!a}; from {module} import main; main()"
-    return [sys.executable, "-P", "-s", "-c", code]
+    return [sys.executable, "-P", "-s", "-c", code_calling(module, target)]
+
+
+def code_calling(module: str, target: str = "coevolve") -> str:
+    """Source that calls a module's `main`, with the very coevolve and `target` that this process has.
+
+    Their folders hold other things too, so they come last on the path. A finder puts the two names first.
+    """
+    names = ("coevolve", _top(target))
+    homes = {name: [str(package.parent) for package in packages(name)] for name in names}
+    paths = list(dict.fromkeys(chain(map(str, _libraries()), *homes.values())))
+    return (
+        "import sys, types; from importlib.machinery import PathFinder; "
+        f"sys.path += {paths!a}; homes = {homes!a}; "
+        "find = lambda name, *_: PathFinder.find_spec(name, homes[name]) if name in homes else None; "
+        "sys.meta_path.insert(0, types.SimpleNamespace(find_spec=find)); "
+        f"from {module} import main; main()"
+    )
 
 
 def python_environment() -> dict[str, str]:
@@ -126,6 +140,10 @@ def _parts(prefix: Path, *more: str) -> list[Path]:
     personal = prefix in (Path.home(), Path.home() / ".local")  # ~/.local/share holds logins
     names = (*_CODE, *more, *(() if personal else _SUPPORT))
     return [prefix / name for name in names if os.path.exists(prefix / name)]  # noqa: PTH110
+
+
+def _top(target: str) -> str:
+    return target.partition(":")[0].partition(".")[0]
 
 
 def _libraries() -> list[Path]:

@@ -17,6 +17,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from coevolve.errors import InfrastructureError, InputError
+from coevolve.execution.installations import code_calling
 from coevolve.execution.wire import encode
 from coevolve.text import one_line
 
@@ -95,7 +96,7 @@ class Host:
             log = TemporaryFile()  # noqa: SIM115
             with theirs:
                 process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "coevolve.benchmarks.terminal.adapters"],
+                    [sys.executable, "-P", "-c", code_calling("coevolve.benchmarks.terminal.adapters")],
                     stdin=theirs.fileno(),
                     stdout=log,
                     stderr=log,

@@ -19,6 +19,7 @@ from coevolve.candidates import snapshot, write
 from coevolve.candidates.files import from_json, read_file, to_json
 from coevolve.candidates.snapshot import MAX_BYTES, MAX_FILES
 from coevolve.errors import CandidateError
+from coevolve.execution.installations import code_calling
 from coevolve.proposers.process.workspace import Workspace, replace_file
 from coevolve.text import clip, one_line, printable
 
@@ -37,11 +38,7 @@ class DraftDesk:
         self.cost = 0.0
         """Dollars of the trials that it has run."""
         self.command = space.root / "coevolve-try"
-        # The package is named by its place, because the sandbox has no PYTHONPATH and another home.
-        start = (
-            f"import sys; sys.path.append({str(Path(__file__).parents[3])!r}); from {__name__} import main"
-        )
-        client = [sys.executable, "-I", "-c", f"{start}; main({str(space.root)!r})"]
+        client = [sys.executable, "-I", "-c", code_calling(__name__), str(space.root)]
         self.command.write_text(f'#!/bin/sh\nexec {shlex.join(client)} "$@"\n')
         self.command.chmod(0o755)
 
@@ -83,8 +80,9 @@ class DraftDesk:
         return "\n".join([*lines, f"Mean score {mean:.2f} on {len(results)} training examples."])
 
 
-def main(root: str) -> None:
+def main() -> None:
     """The proposer's end."""
+    root = sys.argv.pop(1)
     parser = argparse.ArgumentParser(prog="coevolve-try", description="Run a draft on training examples.")
     parser.add_argument("folder", type=Path)
     parser.add_argument("examples", type=int, nargs="?", default=5)

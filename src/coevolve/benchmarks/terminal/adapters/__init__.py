@@ -6,3 +6,11 @@ import os
 def quieten() -> None:
     """Call before importing Harbor: left alone, it and LiteLLM load .env files and fetch a price table."""
     os.environ.update(PYTHON_DOTENV_DISABLED="1", LITELLM_LOCAL_MODEL_COST_MAP="True")
+
+
+def main() -> None:
+    """Harbor's process."""
+    quieten()
+    from coevolve.benchmarks.terminal.adapters import server
+
+    server.main()
