@@ -17,6 +17,7 @@ import pytest
 import coevolve
 from coevolve.errors import CandidateError, InfrastructureError, InputError
 from coevolve.execution import Command, ExecutionSettings, SandboxSettings, open_executor
+from coevolve.execution.installations import python_running
 from coevolve.execution.project import command_access
 from coevolve.execution.ray.connection import private_ray
 from coevolve.store import Reader
@@ -140,6 +141,25 @@ def lost_node(folder):
     assert len(homes) == 2, "both nodes ran trials, each in its own copy"
     with Reader.of(folder) as run:
         assert run.faults() >= 1, "a trial was lost, and run again"
+
+
+def open_cluster(folder):
+    """A Ray that asks for no token is only used without a sandbox, whatever the client's own mode."""
+    os.environ.update(RAY_AUTH_MODE="disabled", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+    argv = python_running("coevolve.execution.ray.head_process")
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as head:
+        address = head.stdout.readline().strip()
+        with_token = os.environ | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": "dummy"}
+        joining = (
+            f"from coevolve.execution.ray.connection import connected as c\nwith c({address!r}, True): pass"
+        )
+        client = subprocess.run([sys.executable, "-c", joining], env=with_token, capture_output=True)
+        assert b"InputError: cannot join" in client.stderr, client.stderr
+        settings = ExecutionSettings(executor="ray", address=address)
+        with pytest.raises(InputError, match="token authentication is off"):
+            open_executor(settings, SandboxSettings(), 1).run(Command(["true"], 60))
+        with closing(open_executor(settings, SandboxSettings(enabled=False), 1)) as executor:
+            assert executor.run(Command(["true"], 60)).status == 0
 
 
 def kill_in_a_trial(node, folder):

@@ -277,3 +277,17 @@ def test_the_seatbelt_profile_puts_inner_rules_last_and_paths_in_parameters():
     assert profile.index('(deny file-read* file-write* (subpath (param "P1")))') < profile.index("P2")
     assert '/p"x' not in profile
     assert "network" not in profile
+
+
+def test_rays_token_is_hidden_even_in_a_readable_folder(tmp_path):
+    (tmp_path / "token").write_text("dummy")
+    (tmp_path / "other").write_text("plain")
+    coordinator = """
+from pathlib import Path
+from coevolve.execution import Access, Command, LocalExecutor, SandboxSettings
+with LocalExecutor(SandboxSettings()) as executor:
+    print(executor.run(Command(["cat", "token", "other"], 60, Access((Path.cwd(),)), Path.cwd())).output)
+"""
+    env = os.environ | {"RAY_AUTH_TOKEN_PATH": str(tmp_path / "token")}
+    printed = subprocess.check_output([sys.executable, "-c", coordinator], cwd=tmp_path, env=env, text=True)
+    assert "plain" in printed and "dummy" not in printed

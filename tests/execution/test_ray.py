@@ -15,7 +15,7 @@ from coevolve.execution.ray import parcels
 OWN_NETWORK = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
 
 
-@pytest.mark.parametrize("scenario", ["private", "lost_node"])
+@pytest.mark.parametrize("scenario", ["private", "lost_node", "open_cluster"])
 def test_on_a_real_ray(scenario, tmp_path):
     if not shutil.which("unshare") or subprocess.run([*OWN_NETWORK, "true"]).returncode:
         pytest.skip("Ray is only tested in a network namespace of its own")

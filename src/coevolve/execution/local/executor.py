@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -42,12 +42,12 @@ class LocalExecutor:
             stdin = space / "stdin" if command.stdin else Path(os.devnull)
             if command.stdin:
                 stdin.write_bytes(command.stdin)
-            paths = {name: str(path.resolve()) for name, path in {**files, **command.shared}.items()}
+            shared = {name: path.resolve() for name, path in command.shared.items()}
+            paths = {name: str(path) for name, path in (files | shared).items()}
             env = {"HOME": str(space), "TMPDIR": str(space), **command.env, **paths}
             cwd = (command.cwd or space).resolve()
-            with launcher.start(
-                command.argv, _access(command, cwd), space, cwd=cwd, env=env, stdin=stdin
-            ) as job:
+            access = _access(command, cwd, shared.values())
+            with launcher.start(command.argv, access, space, cwd=cwd, env=env, stdin=stdin) as job:
                 launcher.confirm(job, command.timeout)
                 finished = job.verdict(command.timeout)
             written = {}
@@ -99,13 +99,13 @@ class LocalExecutor:
                 self._pool.trim(0)
 
 
-def _access(command: Command, cwd: Path) -> Access:
+def _access(command: Command, cwd: Path, shared: Iterable[Path]) -> Access:
     """What it was granted, with what it is handed and the installations of its programs."""
     access, (program, *arguments) = command.access, command.argv
     settled = (*access.hidden, *access.writable)
     wrapped = installations.for_arguments(arguments, cwd)
     more = (
-        *map(Path.resolve, command.shared.values()),
+        *shared,
         *installations.for_command(program, command.env.get("PATH", os.defpath), cwd),
         *(path for path in wrapped if not any(map(path.is_relative_to, settled))),
     )

@@ -21,7 +21,7 @@ _lock, _open, _users = threading.Lock(), ExitStack(), list[object]()
 
 
 @contextmanager
-def connected(address: str | None) -> Iterator[None]:
+def connected(address: str | None, sandboxed: bool) -> Iterator[None]:
     """Without an address, a private Ray is started. A connection that the program already has is used."""
     with _lock:
         if not _users:
@@ -30,6 +30,8 @@ def connected(address: str | None) -> Iterator[None]:
                 _open.push(stack.pop_all())
         _users.append(address)
     try:
+        if sandboxed:
+            _require_token()
         yield
     finally:
         with _lock:
@@ -65,6 +67,15 @@ def private_ray() -> Iterator[str]:
             errors.seek(0)
             raise InfrastructureError(f"Ray did not start: {one_line(errors.read()[-200:])}")
         yield address
+
+
+def _require_token() -> None:
+    """A client with a token cannot join a cluster that asks for none, so the client's own mode tells."""
+    if not _import_ray()._private.authentication.authentication_utils.is_token_auth_enabled():
+        raise InputError(
+            "Ray's token authentication is off, so a candidate could start work outside the sandbox; set "
+            "RAY_AUTH_MODE=token here and on every node, or do without a sandbox: [sandbox] enabled = false"
+        )
 
 
 def _import_ray() -> Any:

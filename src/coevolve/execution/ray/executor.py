@@ -65,7 +65,7 @@ class RayExecutor:
             if self._closed:
                 raise InfrastructureError("the run is stopping")
             if self._nodes is None:
-                self._stack.enter_context(connected(self._address))
+                self._stack.enter_context(connected(self._address, self._sandbox.enabled))
                 from coevolve.execution.ray.nodes import Nodes
 
                 self._nodes = Nodes(self._sandbox, self._workers)

@@ -37,12 +37,24 @@ SYSTEM_SECRETS = (
 
 def rules_for(access: Access, space: Path, root: Path, listable: Sequence[Path]) -> Rules:
     """`space` is the job's own scratch space, among the others' in `root`, which lies beside other roots."""
-    rules = dict.fromkeys(map(_real, listable), LIST) | _base(access.network)
     # Installations are many and stay put; what must be written or hidden is looked up every time.
-    rules |= dict.fromkeys(map(_real, access.readable), READ)
-    rules |= dict.fromkeys(map(os.path.realpath, access.writable), WRITE)
-    rules |= dict.fromkeys(map(os.path.realpath, access.hidden), HIDE)
-    rules |= {str(root.parent): HIDE, str(space): WRITE}
+    writable, hidden = (tuple(map(os.path.realpath, paths)) for paths in (access.writable, access.hidden))
+    shared = _shared(tuple(listable), access.readable, writable, (*hidden, str(root.parent)), access.network)
+    return shared | {str(space): WRITE}
+
+
+@lru_cache(maxsize=256)
+def _shared(
+    listable: tuple[Path, ...],
+    readable: tuple[Path, ...],
+    writable: tuple[str, ...],
+    hidden: tuple[str, ...],
+    network: bool,
+) -> Rules:
+    """What is the same for every trial of a candidate."""
+    rules = dict.fromkeys(map(_real, listable), LIST) | _base(network)
+    rules |= dict.fromkeys(map(_real, readable), READ)
+    rules |= dict.fromkeys(writable, WRITE) | dict.fromkeys(hidden, HIDE)
     return {path: level for path, level in rules.items() if _matters(path, level, rules)}
 
 
@@ -74,7 +86,8 @@ def _base(network: bool) -> Rules:
         LIST: [package.parent for package in installations.packages("coevolve")],
         READ: [*map(Path, _SYSTEM), *installations.this_python()],
         WRITE: [*map(Path, _DEVICES)],
-        HIDE: [*map(Path, SYSTEM_SECRETS)],
+        # With Ray's token, a command could start work outside the sandbox.
+        HIDE: [*map(Path, SYSTEM_SECRETS), *map(Path, filter(None, [os.environ.get("RAY_AUTH_TOKEN_PATH")]))],
     }
     if network:  # an evaluator may run a model of its own
         levels[WRITE] += [*Path("/dev").glob("nvidia*"), Path("/dev/dri"), Path("/dev/kfd")]
