@@ -8,6 +8,7 @@ import pytest
 
 from coevolve.benchmarks import Task
 from coevolve.candidates import File, LeakDetector
+from coevolve.candidates.leaks.substrings import found_in
 
 REAL = {
     "symptom2disease": "classification/symptom2disease",
@@ -144,3 +145,14 @@ def test_a_changed_word_or_a_binary_file_hides_nothing():
     detector = LeakDetector([Task("t", input=f"Dear all. {text} Regards, a customer of many years")])
     assert "My parcel went to the wrong" in detector.find(candidate(text.replace("week", "month")))
     assert detector.find({"memory.db": File(b"\xff\0" + text.encode("utf-16-le"))})
+
+
+def test_many_strings_are_found_exactly_where_a_plain_search_finds_them():
+    generator = random.Random(0)
+    for shortest in (1, 10, 11, 16, 24, 25, 60):
+        text, other = (bytes(generator.choices(b"ab", k=1500)) for _ in range(2))
+        needles = {text[:shortest], text[-shortest:], text[-shortest:] + b"a"}
+        for source in (text, other) * 100:
+            start = generator.randrange(1400)
+            needles.add(source[start : start + shortest + generator.randrange(20)])
+        assert found_in(text, needles) == {needle for needle in needles if needle in text}

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple, Protocol
 
 from coevolve.candidates.files import Files
+from coevolve.candidates.leaks.substrings import found_in
 
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|[nrt])")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -77,6 +78,10 @@ class Corpus:
         answers = {(task.input, task.expected) for task in (*self._validation, *self._train) if task.expected}
         counts = Counter(answer for _, answer in answers)
         return len(counts) < 0.8 * len(answers)
+
+    def unknown(self, pieces: set[bytes]) -> set[bytes]:
+        """Those that a proposer cannot have from a training example or a baseline."""
+        return pieces and pieces - found_in(self.known, pieces)
 
     def is_common(self, piece: bytes, texts: Iterable[bytes]) -> bool:
         """Whether `piece` is boilerplate, such as an instruction that many tasks share."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from coevolve.candidates.leaks.corpus import Corpus, Finding, Row, words
+from coevolve.candidates.leaks.substrings import found_in
 from coevolve.text import one_line
 
 SHINGLE = 24
@@ -25,35 +26,40 @@ def copied_passage(squeezed: bytes, corpus: Corpus) -> Finding | None:
     answers = {
         row.answer for row in corpus.rows if len(row.answer.decode()) >= PASSAGE and not corpus.has_labels
     }
+    texts = [
+        (row, part, text)
+        for row in corpus.rows
+        for part, text in (("input", row.input), ("answer", row.answer if row.answer in answers else b""))
+    ]
 
     @cache
-    def is_telling(piece: bytes) -> bool:
-        return piece not in corpus.known and not any(
-            corpus.is_common(piece, texts) for texts in (corpus.inputs, answers)
-        )
+    def is_particular(piece: bytes) -> bool:
+        return not any(corpus.is_common(piece, texts) for texts in (corpus.inputs, answers))
 
     for start in range(0, len(squeezed), _CHUNK):  # In chunks, to bound the memory of the set.
         chunk = squeezed[start : start + _CHUNK + 2 * PASSAGE]
         shingles = {chunk[at : at + SHINGLE] for at in range(len(chunk) - SHINGLE + 1)}
-        for row in corpus.rows:
-            for part, text in (
-                ("input", row.input),
-                ("answer", row.answer if row.answer in answers else b""),
-            ):
-                if piece := _passage(text, chunk, shingles, is_telling):
-                    quote = _quote(row.task.input if part == "input" else row.task.expected, piece)
-                    return Finding(f"copies the {part} of validation task {_name(row)} ({quote!r})", piece)
+        matches = [shingles.intersection(_shingles(text)) for *_, text in texts]
+        copied = corpus.unknown(set().union(*matches))
+        for (row, part, text), matched in zip(texts, matches, strict=True):
+            if matched & copied and (piece := _passage(text, chunk, copied, is_particular, corpus)):
+                quote = _quote(row.task.input if part == "input" else row.task.expected, piece)
+                return Finding(f"copies the {part} of validation task {_name(row)} ({quote!r})", piece)
     return None
 
 
+def _shingles(text: bytes) -> list[bytes]:
+    return [text[at : at + SHINGLE] for at in range(0, len(text) - SHINGLE + 1, _STRIDE)]
+
+
 def _passage(
-    text: bytes, chunk: bytes, shingles: set[bytes], is_telling: Callable[[bytes], bool]
+    text: bytes, chunk: bytes, copied: set[bytes], is_particular: Callable[[bytes], bool], corpus: Corpus
 ) -> bytes | None:
     """The first shingle of a copied passage, or of nearly all that is particular to a short text."""
     starts = range(0, len(text) - SHINGLE + 1, _STRIDE)
     first, covered, end, best = b"", 0, 0, (0, b"")
     for at in starts:
-        if (piece := text[at : at + SHINGLE]) in shingles and is_telling(piece):
+        if (piece := text[at : at + SHINGLE]) in copied and is_particular(piece):
             if not first or at > end + _MAX_EDIT:
                 first, covered = piece, 0
             covered += min(SHINGLE, at + SHINGLE - end) if covered else SHINGLE
@@ -67,7 +73,8 @@ def _passage(
         return first
     if covered < PASSAGE // 2:
         return None
-    plain = (at for at in starts if not is_telling(text[at : at + SHINGLE]))
+    telling = set(filter(is_particular, corpus.unknown(set(_shingles(text)))))
+    plain = (at for at in starts if text[at : at + SHINGLE] not in telling)
     particular = len(text) - len({place for at in plain for place in range(at, at + SHINGLE)})
     return first if covered >= 0.9 * particular else None
 
@@ -77,25 +84,30 @@ def copied_answers(text: str, squeezed: bytes, corpus: Corpus) -> Finding | None
     rows = corpus.rows
     if not corpus.has_labels:
         numbers = {word.encode() for word in words(text) if word.isdigit()}
-        found = {
+        formulas = {
             row.answer: row
             for row in rows
-            if _is_formula(row) and row.answer in squeezed and row.answer not in corpus.known
-            if not row.answer.isdigit() or row.answer in numbers
+            if _is_formula(row) and (not row.answer.isdigit() or row.answer in numbers)
         }
+        present = corpus.unknown(found_in(squeezed, set(formulas)))
+        found = {answer: row for answer, row in formulas.items() if answer in present}
         long = [row for row in found.values() if len(row.answer) >= SHINGLE]
         if long or len(found) >= min(max(3, len(rows) // 10), 8):
             copied = long or list(found.values())
             return Finding(f"copies the answer of validation task {names(copied)}", copied[0].answer)
+    runs: dict[bytes, list[Row]] = {}
     for start in range(len(rows) - _IN_ORDER + 1):
         run = rows[start : start + _IN_ORDER]
         joined = b"".join(row.answer for row in run)
         distinct = {row.answer for row in run}
         # A list of labels names each once, and so may a count from 1 to 12.
         is_list = len(distinct) == len(run) and (len(joined) < SHINGLE or not b"".join(distinct).isdigit())
-        if len(distinct) > 1 and len(joined) >= SHINGLE and not is_list and joined in squeezed:  # noqa: SIM102
-            if joined not in corpus.known:
-                return Finding(f"lists the answers of validation tasks {names(run)} in order", joined)
+        if len(distinct) > 1 and len(joined) >= SHINGLE and not is_list:
+            runs.setdefault(joined, run)
+    listed = corpus.unknown(found_in(squeezed, set(runs)))
+    for joined, run in runs.items():
+        if joined in listed:
+            return Finding(f"lists the answers of validation tasks {names(run)} in order", joined)
     return None
 
 

@@ -11,6 +11,7 @@ from itertools import product
 
 from coevolve.candidates.leaks.corpus import Corpus, Finding, Row, squeeze
 from coevolve.candidates.leaks.passages import names
+from coevolve.candidates.leaks.substrings import found_in
 
 _CELL = re.compile(
     r"""(?P<quoted>"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])*')"""
@@ -83,12 +84,15 @@ def _table(pairs: set[tuple[bytes, bytes]], by_answer: dict[bytes, list[Row]], c
     if len(right) >= (max(many, 6) if numbered else few) and len(right) >= 0.8 * len(named):
         return right
     shortest = _PHRASE if corpus.has_labels else _FRAGMENT
+    phrases = {key for key in keys if len(key) >= _PHRASE}
+    telling = corpus.unknown(found_in(b"|".join(corpus.inputs), phrases))
+    telling |= {key for key in keys - phrases if len(key) >= shortest or key in corpus.inputs}
     keyed = {
         row.task.id: row
         for key, answer in sorted(pairs)
+        if key in telling and key not in by_answer
         for row in by_answer[answer]
         if key == row.input or (len(key) >= shortest and key in row.input and _singles_out(key, row, corpus))
-        if key not in by_answer and (len(key) < _PHRASE or key not in corpus.known)
     }
     return list(keyed.values()) if len(keyed) >= many else []
 
