@@ -9,6 +9,7 @@ import coevolve
 from coevolve.errors import InputError
 from coevolve.proposers.agents import installed_agents
 from coevolve.proposers.agents.login import Login
+from coevolve.proposers.process.secrets import Secrets
 from tests.support.proposing import make_proposer
 
 
@@ -111,6 +112,13 @@ def test_an_unpriced_model_is_refused_before_any_trial(tmp_path, programs):
 def test_claude_keeps_to_the_users_cloud(tmp_path, programs):
     os.environ["CLAUDE_CODE_USE_MANTLE"] = "1"
     assert make_proposer(tmp_path, "claude").env["CLAUDE_CODE_USE_MANTLE"] == "1"
+
+
+def test_of_a_gateways_headers_only_the_keys_are_secret():
+    secrets = Secrets()
+    secrets.add_headers({"Authorization": "Bearer dummy-key-1", "anthropic-version": "2023-06-01"})
+    assert secrets.held_by(b"KEY = 'dummy-key-1'")
+    assert not secrets.held_by(b"headers = {'anthropic-version': '2023-06-01'}")
 
 
 def test_opencode_keeps_to_the_users_gateway_and_takes_no_plug_in(tmp_path, programs):

@@ -64,7 +64,7 @@ class _Session(AgentSession):
         super().__init__(agent, space, round)
         self.env["CODEX_HOME"] = str(self.state)
         for provider in agent.config.get("model_providers", {}).values():
-            self.secrets.add(provider.get("http_headers", {}).values())
+            self.secrets.add_headers(provider.get("http_headers", {}))
         config = agent.config | {
             "cli_auth_credentials_store": "file",
             "web_search": "disabled",

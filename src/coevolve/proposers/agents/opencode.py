@@ -68,7 +68,9 @@ class _Session(AgentSession):
     def __init__(self, agent: OpenCode, space: Workspace, round: Round) -> None:
         super().__init__(agent, space, round)
         model = str(agent.model)
-        self.secrets.add(agent.provider["options"].get("headers", {}).values())
+        options = agent.provider["options"]
+        self.secrets.add_headers(options.get("headers", {}))
+        self.secrets.add_variables({name: value for name, value in options.items() if isinstance(value, str)})
         # What a sub-agent (`task`) spends is missing from the events.
         denied = ("task", "question", "doom_loop", "webfetch", "websearch")
         config = {

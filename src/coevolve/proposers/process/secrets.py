@@ -10,6 +10,7 @@ from coevolve.candidates.files import PROPOSAL_FILE, read_file
 from coevolve.errors import CandidateError
 
 _KEY_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|HEADERS)(?:_|$)", re.IGNORECASE)
+_PUBLIC_HEADER = re.compile(r"(?:version|beta|content-type|accept|user-agent|referer|title)$", re.IGNORECASE)
 _SHORTEST = 8  # Below this it is a placeholder, such as "EMPTY".
 
 
@@ -22,6 +23,11 @@ class Secrets:
 
     def add_variables(self, variables: Mapping[str, str]) -> None:
         self.add(value for name, value in variables.items() if _KEY_NAME.search(name) and value[:1] != "/")
+
+    def add_headers(self, headers: Mapping[str, str]) -> None:
+        """Any may be a key, but for those that a harness is likely to send too, such as an API's version."""
+        private = (value for name, value in headers.items() if not _PUBLIC_HEADER.search(name))
+        self.add(value.removeprefix("Bearer ") for value in private)
 
     def redact(self, text: str) -> str:
         for value in sorted(self._values, key=len, reverse=True):
