@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from coevolve.errors import InputError
-from coevolve.store import Candidate, Reader, Store
+from coevolve.store import Candidate, Reader, Rejection, Store
 from coevolve.store.analysis import origin
 from tests.store.test_formats import FORMATS
 
@@ -41,3 +41,8 @@ def test_a_candidate_is_found_by_a_unique_start_and_an_orphan_is_compared_with_t
         assert [origin(run, run.find(start)) for start in ("a", "ab")] == [None, "a"]
         with pytest.raises(InputError, match="no candidate 'ac'"):
             run.find("ac")
+        for name in ("a", "ab"):
+            run.reject(Rejection(1, name, "", "a duplicate"))
+        assert run.find("a").name == "a"
+        with pytest.raises(InputError, match="ab was rejected: a duplicate"):
+            run.find("ab")

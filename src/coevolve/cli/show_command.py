@@ -25,9 +25,6 @@ def run(args: argparse.Namespace) -> None:
     from coevolve.text import clip
 
     with Reader.of(args.folder) as stored:
-        rejections = [rejection for rejection in stored.rejections() if rejection.name == args.candidate]
-        if rejections and all(c.name != args.candidate for c in stored.candidates(guests=True)):
-            raise InputError(f"{args.candidate} was rejected: {rejections[-1].reason}")
         leaderboard = stored.leaderboard()
         if not (name := args.candidate or next((line.candidate for line in leaderboard), "")):
             raise InputError("the search has no leader yet; name a candidate")

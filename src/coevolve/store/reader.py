@@ -91,11 +91,12 @@ class Reader:
         return found[0]
 
     def find(self, start: str) -> Candidate:
-        """By its name, or by a start that no other name has."""
-        fitting = [
-            candidate for candidate in self.candidates(guests=True) if candidate.name.startswith(start)
-        ]
-        return fitting[0] if len(fitting) == 1 else self.candidate(start)
+        """By its name, or by a start that no other name has. A rejected one's name is never a start."""
+        fitting = [c.name for c in self.candidates(guests=True) if c.name.startswith(start)]
+        reasons = [rejection.reason for rejection in self.rejections() if rejection.name == start]
+        if reasons and start not in fitting:
+            raise InputError(f"{start} was rejected: {reasons[-1]}")
+        return self.candidate(fitting[0] if len(fitting) == 1 else start)
 
     def files(self, candidate: str) -> Files:
         query = "SELECT path, data, executable FROM files JOIN blobs ON blob = hash WHERE candidate = ?"
