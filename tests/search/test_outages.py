@@ -6,15 +6,19 @@ import threading
 import time
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import coevolve
 from coevolve.benchmarks import Benchmark, Outcome, Task
 from coevolve.errors import InfrastructureError
 from coevolve.proposers import Effort, Proposer
+from coevolve.search.commands.evaluating import evaluate_in
 from coevolve.search.commands.running import plan
 from coevolve.search.setup.archive import set_aside
 from coevolve.search.setup.config import load_config
+from coevolve.search.setup.project import Project
+from coevolve.search.spending.plan import agree
 from coevolve.search.summary import verdict
 from tests.support.toy import Toy
 
@@ -34,7 +38,7 @@ class Flaky(Benchmark):
             return Outcome(0, "down")
         skill = WORLD.skill((harness.folder / "skill").read_text())
         return Outcome(
-            WORLD.scale * float(skill > task.data["d"]),
+            WORLD.right if skill > task.data["d"] else 0.0,
             cost=WORLD.cost,
             metrics={"context": WORLD.context(harness.name, task)},
         )
@@ -64,7 +68,7 @@ class Broken(Proposer):
 @pytest.fixture
 def toy(tmp_path):
     WORLD.__dict__.update(calls=0, cost=0, test_shift=0, fails=lambda *_: None, context=lambda *_: 0)
-    WORLD.__dict__.update(skill=float, scale=1)
+    WORLD.__dict__.update(skill=float, right=1.0)
     toy = Toy(tmp_path, search={"iterations": 2, "workers": 1, "retries": 0})
     toy.config |= {"benchmark": {"kind": f"{__name__}:Flaky"}, "proposer": {"kind": f"{__name__}:Free"}}
     toy.configure()
@@ -190,11 +194,12 @@ def test_an_exhausted_proposer_ends_the_search_cleanly_and_another_reopens_it(to
     assert coevolve.run(toy.folder, search={"iterations": 2}).best.candidate == "c2"
 
 
-def test_a_proposer_that_never_worked_costs_neither_the_iterations_nor_the_test(toy):
+@pytest.mark.parametrize("retry_failed", [False, True])
+def test_a_proposer_that_never_worked_costs_neither_the_iterations_nor_the_test(toy, retry_failed):
     result = coevolve.run(toy.folder, proposer={"kind": f"{__name__}:Broken"})
     assert "never gave a candidate" in verdict.headline(result)
     assert (result.trials["test"], "because: a typo" in result.caveats[0]) == (0, True)
-    result = coevolve.run(toy.folder)
+    result = coevolve.run(toy.folder, retry_failed=retry_failed)
     assert (result.best.candidate, result.iterations, result.test.looks) == ("c2", 2, 1)
 
 
@@ -237,11 +242,23 @@ def test_the_leader_that_is_shown_during_the_test_is_the_winner(toy):
     assert (shown["iteration 1"], shown["test"]) == ("b", "c1")
 
 
-def test_scores_on_another_scale_stop_the_run_and_none_is_kept(toy):
-    WORLD.scale = 100
-    with pytest.raises(coevolve.InputError, match=r"100.0 is not a number from 0 to 1"):
+@pytest.mark.parametrize("right", [100, -1.5, True, np.float64(10)])
+def test_scores_on_another_scale_stop_the_run_and_none_is_kept(toy, right):
+    WORLD.right = right
+    with pytest.raises(coevolve.InputError, match=f"no valid score.* {right} is not a number from 0 to 1"):
         coevolve.run(toy.folder)
     assert not toy.outcomes()
+
+
+@pytest.mark.parametrize("right", ["100", "True"])
+def test_a_command_that_scores_on_another_scale_stops_the_run_too(tmp_path, right):
+    toy = Toy(tmp_path, tasks=3, tests=0)
+    evaluator = toy.folder / "evaluate.py"
+    evaluator.write_text(
+        evaluator.read_text().replace('"score": ', f'"score": 0 if calls != 1 else {right} or ')
+    )
+    with pytest.raises(coevolve.InputError, match="no valid score above 0"):
+        coevolve.run(toy.folder, search={"workers": 1})
 
 
 def test_a_price_that_an_evaluation_measured_is_asked_about_and_owned_up_to(toy):
@@ -269,3 +286,56 @@ def test_a_run_remembers_the_looks_of_earlier_ones_and_of_studies(toy):
     set_aside(toy.folder)
     WORLD.test_shift = 0.1
     assert coevolve.run(toy.folder).test.looks == 1
+
+
+@pytest.mark.parametrize("nonsense", [float("nan"), float("inf"), None])
+def test_baselines_that_honestly_score_0_may_give_nonsense_now_and_then(toy, monkeypatch, nonsense):
+    sound = Flaky.run
+
+    def run(self, harness, task, repeat):
+        return Outcome(nonsense) if task.id == "4" else sound(self, harness, task, repeat)
+
+    monkeypatch.setattr(Flaky, "run", run)
+    WORLD.skill = lambda text: float(text) * (float(text) > 0.3)
+    assert coevolve.run(toy.folder).best[:2] == ("c2", pytest.approx(0.8))
+
+
+def test_a_crash_that_recurs_in_a_lone_evaluation_of_the_test_split_is_kept(toy):
+    WORLD.fails = lambda _, task: task.id == "4"
+    first = coevolve.evaluate(toy.folder, "harnesses/b", "test")
+
+    def retry(**search):
+        with Project(load_config(toy.folder, {"search": search})) as project:
+            return evaluate_in(project, "b", "test", coevolve.Watcher(), agree, retry_failed=True)
+
+    with pytest.raises(coevolve.InputError, match="too small"):
+        retry(max_trials=0)
+    assert len(toy.outcomes()) == 10
+    again = retry()
+    assert (again.score, again.crashes, again.missing) == (first.score, 1, 0)
+
+
+def test_a_retry_takes_in_what_an_evaluation_lent_the_search_and_heeds_no_test(toy):
+    WORLD.fails = lambda _, task: task.id == "1"
+    for split in ("val", "test"):
+        coevolve.evaluate(toy.folder, "harnesses/b", split)
+    assert coevolve.run(toy.folder).test.crashes == {"a": 1, "b": 1, "c2": 1}
+    mend()
+    coevolve.run(toy.folder, retry_failed=True, test=False)
+    assert [outcome.split for outcome in toy.outcomes() if outcome.crash] == ["test"] * 3
+    result = coevolve.run(toy.folder, retry_failed=True)
+    assert (result.test.crashes, result.test.baselines["b"], result.other_trials) == ({}, 0.3, 5)
+
+
+def test_a_study_between_the_search_and_its_test_counts_as_a_look(toy):
+    coevolve.run(toy.folder)
+    earlier = set_aside(toy.folder)
+    coevolve.run(toy.folder, test=False)
+    shutil.copytree(earlier, toy.folder / ".coevolve/studies/key/full-0")
+    assert coevolve.run(toy.folder).test.looks == 3
+
+
+def test_a_test_with_fewer_iterations_asked_for_does_not_reopen_the_search(toy):
+    coevolve.run(toy.folder, test=False)
+    coevolve.run(toy.folder, search={"iterations": 1})
+    assert not any(plan(load_config(toy.folder)).trials.values())

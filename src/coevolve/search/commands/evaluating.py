@@ -8,7 +8,7 @@ from typing import Any
 from coevolve.benchmarks import Split
 from coevolve.errors import CoevolveError, InputError
 from coevolve.search.dispatch.health import Health
-from coevolve.search.dispatch.sweep import record_looks, run_all, unscored
+from coevolve.search.dispatch.sweep import crashed, record_looks, run_all, unscored
 from coevolve.search.dispatch.trials import Trials
 from coevolve.search.proposals.admission import Admission
 from coevolve.search.setup import identity
@@ -28,7 +28,7 @@ from coevolve.search.spending.plan import (
 from coevolve.search.spending.prices import Prices
 from coevolve.search.spending.progress import Watcher
 from coevolve.selection import mean_interval
-from coevolve.store import OUTSIDE_THE_SEARCH
+from coevolve.store import OUTSIDE_THE_SEARCH, Recorded
 from coevolve.store.analysis import score_grid
 
 
@@ -77,10 +77,9 @@ def evaluate_in(
         raise InputError(f"this benchmark has no {split} split to evaluate on")
     identity.adopt(project)
     name, guests = _find(project, source)
-    if retry_failed:
-        own = project.store.outcomes((OUTSIDE_THE_SEARCH,), split)
-        project.store.void([outcome for outcome in own if outcome.crash and outcome.candidate == name])
-    complete(project, [name], [split], watcher, confirm, guests)
+    evaluated = project.store.outcomes((OUTSIDE_THE_SEARCH,), split) if retry_failed else []
+    retried = [outcome for outcome in evaluated if outcome.candidate == name]
+    complete(project, [name], [split], watcher, confirm, guests, retried)
     return _evaluation(project, name, split)
 
 
@@ -91,11 +90,16 @@ def complete(
     watcher: Watcher,
     confirm: Confirm,
     guests: Sequence[Entrant] = (),
+    retried: Sequence[Recorded] = (),
 ) -> None:
-    """Run all that these candidates lack of the splits. The search never sees it, and the caps count from 0."""
+    """Run all that these candidates lack of the splits, and again the crashes among `retried`.
+
+    The search never sees it, and the caps count from 0.
+    """
     earlier = project.store.scored("val")
     prices, budget = Prices(project, earlier), Budget(project.store, project.config.search, apart=True)
     jobs = [job for split in splits for job in unscored(project, names, split)]
+    jobs += crashed(project, retried, OUTSIDE_THE_SEARCH)
     check_price(project)
     check_fit(budget, prices.of(len(jobs)), "the evaluation")
     oversight = Oversight(project, budget, prices, watcher, confirm)
@@ -104,6 +108,7 @@ def complete(
     Admission(trials).admit_given(guests)
     if "test" in splits:
         record_looks(project, names, OUTSIDE_THE_SEARCH)
+        earlier = project.store.scored("test") + earlier  # there may be no other trial that has worked
     # An outage here must not void what the search recorded, so its crashes are left out.
     health = Health(trials, [outcome for outcome in earlier if not outcome.crash][-1:])
     run_all(jobs, "evaluating", trials, health, oversight)

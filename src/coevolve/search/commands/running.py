@@ -78,7 +78,7 @@ def run_project(
     store, watcher = project.store, watcher or Watcher()
     with _keeping_the_leaderboard_true(project):
         if retry_failed:
-            retry_crashes(State(project), watcher, confirm)
+            retry_crashes(State(project), test, watcher, confirm)
         state = State(project)
         oversight = Oversight(project, state.budget, state.prices, watcher, confirm)
         oversight.announce(plan := state.plan(test))
@@ -95,18 +95,19 @@ def run_project(
 
 
 def _search_and_test(search: Search, test: bool) -> None:
-    """Each of the two is noted in the store when it ends, and is not run again."""
     state, project, store = search.state, search.state.project, search.state.project.store
     if not state.searched:
-        _describe(state)
+        state.reopen()
+        _describe(project)
         stopped = search.search()
         save_leaderboard(state)
-        store.set_fact("finished", {"goal": state.goal(stopped), "stopped": stopped, "tested": False})
+        state.finish(stopped, tested=False)
         search.proposing.history.update()
     finished = store.fact("finished")
     if test and project.tasks("test") and not finished["tested"] and not state.barren:
-        stopped = search.test() or finished["stopped"]
-        store.set_fact("finished", {"goal": state.goal(stopped), "stopped": stopped, "tested": True})
+        looks = earlier_looks(project, state.conditions[identity.TEST_TASKS])
+        store.set_fact("about", store.fact("about") | {"earlier_looks": looks})
+        state.finish(search.test() or finished["stopped"], tested=True)
     state.budget.save_clock()
 
 
@@ -123,9 +124,9 @@ def _keeping_the_leaderboard_true(project: Project) -> Iterator[None]:
         raise
 
 
-def _describe(state: State) -> None:
+def _describe(project: Project) -> None:
     """Store what a reader of the run needs of its configuration."""
-    project, config = state.project, state.project.config
+    config = project.config
     about = {
         "benchmark": config.benchmark.kind,
         "proposer": config.proposer.kind,
@@ -134,10 +135,6 @@ def _describe(state: State) -> None:
         "iterations_in_file": config.iterations_in_file,
         "selection": config.selection.model_dump(),
         "has_test": bool(project.tasks("test")),
-        "earlier_looks": earlier_looks(project, state.conditions[identity.TEST_TASKS]),
         "caveats": project.benchmark.caveats(),
     }
-    with project.store.transaction():
-        project.store.reopen_iterations(state.iterations.start)
-        project.store.set_fact("about", about)
-        project.store.set_fact("finished", None)
+    project.store.set_fact("about", about)

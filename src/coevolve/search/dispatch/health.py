@@ -1,5 +1,6 @@
 """Tell a broken set-up from bad candidates, so that an outage is never kept as a row of zeros."""
 
+import re
 from collections.abc import Iterable
 
 from coevolve.errors import CoevolveError, InputError
@@ -14,6 +15,8 @@ STAGE_STREAK = 3
 """The same, at the end of a stage."""
 PROBES = ("probe", "evaluate-probe")
 """The phase of a trial that checks the set-up: in a search, and outside one."""
+_OTHER_SCALE = re.compile(rf"score (?:-?\d\S*|[Tt]rue,?) (?:which )?{NO_SCORE}")
+"""A number or true. NaN or null is one trial's nonsense, which says nothing of the baselines' zeros."""
 
 
 class Health:
@@ -99,7 +102,7 @@ class Health:
 def check_scale(store: Store) -> None:
     """Where a right answer scores 100 or true, the baselines have only zeros and crashes, and no streak."""
     outcomes = store.outcomes(("baseline", "probe"))
-    wrong = [outcome.crash for outcome in outcomes if NO_SCORE in outcome.crash]
+    wrong = [outcome.crash for outcome in outcomes if _OTHER_SCALE.search(outcome.crash)]
     if wrong and not any(outcome.score for outcome in store.visible()):
         store.void(outcomes)
         raise InputError(

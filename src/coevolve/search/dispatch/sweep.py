@@ -13,6 +13,8 @@ from coevolve.search.spending.oversight import Oversight
 from coevolve.search.spending.prices import Prices
 from coevolve.store import OUTSIDE_THE_SEARCH, Recorded
 
+SCORED: tuple[Split, ...] = ("val", "test")
+
 
 class Sweep:
     """A Source of trials. Its outcomes stay in the store, and teach `prices` if that is given."""
@@ -58,6 +60,16 @@ def unscored(
         for task in project.tasks(split)
         for name in dict.fromkeys(names)
         if (name, task.id, repeat) not in done
+    ]
+
+
+def crashed(project: Project, outcomes: Iterable[Recorded], phase: str) -> list[Job]:
+    """Another go for each of these outcomes that is a crash."""
+    tasks = {(split, task.id): task for split in SCORED for task in project.tasks(split)}
+    return [
+        Job(phase, old.candidate, tasks[old.split, old.task], old.repeat, replaces=(old,))
+        for old in outcomes
+        if old.crash
     ]
 
 

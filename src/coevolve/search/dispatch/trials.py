@@ -115,7 +115,8 @@ def _checked(outcome: Outcome) -> Outcome:
     metrics = {name: float(v) for name, v in outcome.metrics.items() if _is_number(v, -math.inf, math.inf)}
     crash = outcome.crash
     if not crash and not _is_number(outcome.score, 0, 1):
-        crash = f"the score {outcome.score!r} {NO_SCORE}"
+        shown = repr(outcome.score) if isinstance(outcome.score, str) else outcome.score
+        crash = f"the score {shown} {NO_SCORE}"
     elif not crash and cost != outcome.cost:
         crash = f"the cost {outcome.cost!r} is not a number of dollars"
     return replace(

@@ -145,7 +145,8 @@ def _part(section: str, values: Mapping[str, Any], shipped: Mapping[str, str], b
     if not isinstance(kind, str):
         raise InputError(f"[{section}] needs the key 'kind': {', '.join(shipped)} or your own module:Class")
     factory = resolve(section, kind, shipped)
-    if not (isinstance(factory, type) and issubclass(factory, base)):
+    is_subclass = isinstance(factory, type) and issubclass(factory, base)
+    if not is_subclass:
         raise InputError(
             f"[{section}] kind: {kind} must be a subclass of coevolve.{section}s.{base.__name__}"
         )

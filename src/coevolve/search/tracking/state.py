@@ -49,9 +49,7 @@ class State:
         finished = self.project.store.fact("finished")
         if not finished or self.unadmitted or self.barren:
             return False
-        goal = self.goal(finished["stopped"])
-        goal[0]["iterations"] = max(goal[0]["iterations"], finished["goal"][0]["iterations"])
-        return bool(goal == finished["goal"])
+        return bool(self._goal(finished["stopped"]) == finished["goal"])
 
     @property
     def barren(self) -> bool:
@@ -59,13 +57,28 @@ class State:
         failures = self.project.store.iterations()
         return bool(failures and all(failures) and self.project.store.fact("finished"))
 
-    def goal(self, stopped: str) -> Any:
+    def finish(self, stopped: str, tested: bool) -> None:
+        """Note that the search, or its test too, has ended and is not to be run again."""
+        self.project.store.set_fact(
+            "finished", {"goal": self._goal(stopped), "stopped": stopped, "tested": tested}
+        )
+
+    def reopen(self) -> None:
+        """Undo `finish`. A barren search gets its iterations back."""
+        store = self.project.store
+        with store.transaction():
+            store.reopen_iterations(self.iterations.start)
+            store.set_fact("finished", None)
+
+    def _goal(self, stopped: str) -> Any:
         """What the user asks of a search that so stopped, as JSON."""
         config = self.project.config
         goal = [
             config.search.model_dump(include={"iterations", "limits", *CAPS}),
             config.selection.model_dump(),
         ]
+        if finished := self.project.store.fact("finished"):  # fewer iterations than it had are no new goal
+            goal[0]["iterations"] = max(config.search.iterations, finished["goal"][0]["iterations"])
         if stopped == "exhausted":
             goal.append({"proposer": config.proposer.kind})
         return json.loads(json.dumps(goal))
