@@ -18,14 +18,14 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from coevolve.search.summary import verdict
     from coevolve.search.summary.result import summarize
-    from coevolve.search.summary.wording import figure, percent, span
+    from coevolve.search.summary.wording import figure, percent, span, visible_frontiers
     from coevolve.store import Reader
     from coevolve.store.analysis import SECOND_OBJECTIVES, frontier
 
     with Reader.of(args.folder) as stored, stored.frozen():
         result, leaderboard, stage = summarize(stored), stored.leaderboard(), stored.fact("stage")
-    frontiers = {metric: frontier(leaderboard, metric) for metric in SECOND_OBJECTIVES}
     if args.json:
+        frontiers = {metric: frontier(leaderboard, metric) for metric in SECOND_OBJECTIVES}
         emit(
             result.to_json()
             | {"leaderboard": [line._asdict() for line in leaderboard], "frontiers": frontiers}
@@ -36,10 +36,10 @@ def run(args: argparse.Namespace) -> None:
         say(f"Not finished; last seen at: {stage}. If it is not running, resume it with: {resume}")
     say("\n".join(verdict.sentences(result)) + "\n")
     shown = [metric for metric in SECOND_OBJECTIVES if any(line.metrics.get(metric) for line in leaderboard)]
-    rows = []
+    starred, rows = visible_frontiers(leaderboard), []
     for line in leaderboard[: args.top]:
         measured = [
-            f"{figure(line.metrics[metric])}{'*' * (line.candidate in frontiers[metric])}"
+            f"{figure(line.metrics[metric])}{'*' * (line.candidate in starred.get(metric, ()))}"
             if metric in line.metrics
             else ""
             for metric in shown
@@ -47,6 +47,7 @@ def run(args: argparse.Namespace) -> None:
         remark = line.excluded or (f"{line.crashes} crashed" if line.crashes else "")
         rows.append((line.candidate, span(*line.fresh), percent(line.mean), line.trials, *measured, remark))
     table(("candidate", "new tasks", "score", "trials", *(UNITS[metric] for metric in shown), ""), rows)
-    say(
-        "* on the Pareto frontier: no other candidate has both a higher score and less of this, for one trial"
-    )
+    if starred:
+        say(
+            "* on the Pareto frontier: no other candidate has both a higher score and less of this, for one trial"
+        )

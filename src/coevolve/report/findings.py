@@ -10,9 +10,9 @@ from typing import NamedTuple
 from coevolve.report.sheets import Sheet
 from coevolve.search.study.audit import Audit, read_audit
 from coevolve.search.summary.result import summarize
-from coevolve.search.summary.wording import figure
+from coevolve.search.summary.wording import visible_frontiers
 from coevolve.store import OUTSIDE_THE_SEARCH, Candidate, Leader, Reader, Recorded, Rejection
-from coevolve.store.analysis import SECOND_OBJECTIVES, change, duel, frontier, origin, score_grid, trace_text
+from coevolve.store.analysis import SECOND_OBJECTIVES, change, duel, origin, score_grid, trace_text
 from coevolve.text import clip
 
 DRIFT = ("never", "rarely", "about half", "mostly", "nearly always")
@@ -54,12 +54,7 @@ class Findings:
 
     @cached_property
     def frontiers(self) -> dict[str, list[str]]:
-        """By each second objective on which candidates differ visibly."""
-        return {
-            metric: frontier(self.leaderboard, metric)
-            for metric in SECOND_OBJECTIVES
-            if len({figure(line.metrics[metric]) for line in self.leaderboard if metric in line.metrics}) > 1
-        }
+        return visible_frontiers(self.leaderboard)
 
     @cached_property
     def audit(self) -> Audit | None:

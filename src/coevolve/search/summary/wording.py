@@ -1,6 +1,9 @@
 """How figures are written for people, the same in the terminal and in the report."""
 
+from collections.abc import Sequence
+
 from coevolve.store import Ranked
+from coevolve.store.analysis import SECOND_OBJECTIVES, frontier
 
 
 def percent(score: float) -> str:
@@ -18,6 +21,15 @@ def standing(line: Ranked) -> str:
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def visible_frontiers(leaderboard: Sequence[Ranked]) -> dict[str, list[str]]:
+    """By each second objective on which candidates differ in the figures shown."""
+    return {
+        metric: frontier(leaderboard, metric)
+        for metric in SECOND_OBJECTIVES
+        if len({figure(line.metrics[metric]) for line in leaderboard if metric in line.metrics}) > 1
+    }
 
 
 def money(dollars: float) -> str:
