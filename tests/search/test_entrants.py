@@ -4,6 +4,7 @@ import pytest
 
 import coevolve
 from coevolve.candidates import File, write
+from coevolve.search.setup.archive import set_aside
 from coevolve.store import Reader
 from tests.proposers.agents.test_your_agent import AFTER, make_repository
 
@@ -46,6 +47,20 @@ def test_the_baseline_is_the_harness_alone_and_so_the_run_resumes(tmp_path, monk
     (tmp_path / "data/notes").write_text("changed")
     with pytest.raises(coevolve.InputError, match=r"baselines \(data/notes"):
         coevolve.run(tmp_path)
+
+
+def test_no_command_reads_a_report_and_no_baseline_takes_it_in(tmp_path):
+    peek = "for f in data/notes report.html logs/out/trials.csv; do cat $f >&2 && echo $0 $f >> logs/read; done\n"
+    files = FILES | {name: peek + FILES[name] for name in ("evaluate.sh", "propose.sh")} | {"logs/read": ""}
+    write({name: File(text.encode()) for name, text in files.items()}, first := tmp_path / "first")
+    coevolve.run(first, search={"iterations": 0})
+    coevolve.write_report(first, first / "report.html", first / "logs/out")
+    set_aside(folder := first.rename(tmp_path / "moved"))
+    assert coevolve.run(folder).trials["search"]
+    read = set((folder / "logs/read").read_text().splitlines())
+    assert read == {"evaluate.sh data/notes", "propose.sh data/notes"}
+    with Reader.of(folder) as run:
+        assert list(run.files("baseline")) == ["agent.py", "data/notes"]
 
 
 @pytest.mark.parametrize("writable", [[], ["."]])

@@ -10,6 +10,7 @@ from coevolve.candidates.ignore import ENV_FILE, KEY_FILE, is_environment
 from coevolve.errors import InputError
 from coevolve.execution.arguments import named_files, scripts
 from coevolve.execution.protocol import Access
+from coevolve.execution.reports import reports
 from coevolve.execution.settings import SandboxSettings
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
@@ -35,7 +36,7 @@ def command_access(
     pinned: Iterable[Path] = (),
     proposer: bool = False,
 ) -> Access:
-    """The project less its record, its keys and `sealed`, with `[sandbox]` applied.
+    """The project less its record, its reports, its keys and `sealed`, with `[sandbox]` applied.
 
     `readable` and `writable` may lie inside the record. `pinned` paths can be read and not written,
     unless they are hidden. The folder is searched on every call.
@@ -55,7 +56,8 @@ def command_access(
     histories = {parent / ".git" for path in (*secrets, *key_files) for parent in path.parents}
     by_default = {path.resolve() for path in key_files | histories if os.path.exists(path)}  # noqa: PTH110
     certificates = _paths(Path.cwd(), filter(None, map(os.environ.get, _CERTIFICATES)))
-    hidden = (record, *secrets, *sorted(by_default.difference(also_readable, also_writable, certificates)))
+    closed = sorted(by_default.difference(also_readable, also_writable, certificates))
+    hidden = (record, *reports(record), *secrets, *closed)
     shown = [path for path in pinned if not any(map(path.resolve().is_relative_to, hidden))]
     return Access(
         readable=(folder, folder / "coevolve.toml", *also_readable, *certificates, *readable, *shown),

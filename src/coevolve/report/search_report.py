@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from coevolve.execution.reports import note_reports
 from coevolve.report import plots
 from coevolve.report.findings import Findings
 from coevolve.report.page import check_output, write_page
@@ -15,9 +16,10 @@ def write_report(
 ) -> Path:
     """Write the page and return its path. `tables` is a folder for every table as CSV and JSON.
 
-    By default the page goes into the record, where no proposer can read the test scores on it.
+    Wherever they go, the search's proposers and evaluators cannot read them: they show test scores.
     """
-    path = Path(output) if output else Path(folder) / RECORD / "report.html"
+    record = Path(folder).expanduser() / RECORD
+    path = Path(output) if output else record / "report.html"
     with Reader.of(folder) as run, run.frozen():
         check_output(path)
         findings = Findings(run)
@@ -25,6 +27,9 @@ def write_report(
         if tables:
             exported = [*sheets.values(), findings.trials_sheet()]
             check_folder(exported, Path(tables))
+            note_reports(record, (Path(tables, name) for sheet in exported for name in sheet.names))
             write_sheets(exported, Path(tables))
+        if output:
+            note_reports(record, [path])
         write_page(path, "search.html", run=findings, sheets=sheets, verdict=verdict, plots=plots)
     return path

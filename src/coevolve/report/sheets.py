@@ -23,8 +23,12 @@ class Sheet:
     def as_json(self) -> bytes:
         return json.dumps([dict(zip(self.columns, row, strict=True)) for row in self.rows]).encode()
 
+    @property
+    def names(self) -> tuple[str, str]:
+        return f"{self.name}.csv", f"{self.name}.json"
+
     def files(self) -> dict[str, bytes]:
-        return {f"{self.name}.csv": self.as_csv(), f"{self.name}.json": self.as_json()}
+        return dict(zip(self.names, (self.as_csv(), self.as_json()), strict=True))
 
     def links(self) -> dict[str, str]:
         """The files as addresses that a page can offer with no server."""
@@ -37,7 +41,7 @@ def check_folder(sheets: Iterable[Sheet], folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder")
     for sheet in sheets:
-        table, twin = folder / f"{sheet.name}.csv", folder / f"{sheet.name}.json"
+        table, twin = (folder / name for name in sheet.names)
         header = csv_text(sheet.columns, []).encode()
         ours = table.is_file() and table.read_bytes().removeprefix(BOM_UTF8).startswith(header)
         for path in (table, twin):

@@ -9,6 +9,7 @@ from coevolve.candidates import Files, digest, snapshot
 from coevolve.errors import CandidateError, InputError
 from coevolve.execution.arguments import scripts
 from coevolve.execution.project import hidden_paths
+from coevolve.execution.reports import reports
 from coevolve.harnesses import shipped
 from coevolve.proposers.command import CommandSettings
 from coevolve.search.setup.project import Project
@@ -92,6 +93,7 @@ def _left_out(project: Project) -> list[Path]:
     entries = (*config.sandbox.hidden, *config.sandbox.writable)
     paths = [config.folder / Path(entry).expanduser() for entry in entries]
     paths += [*hidden_paths(config.folder, config.sandbox), *benchmark.sealed(), *benchmark.fixtures()]
+    paths += reports(project.record)
     if isinstance(settings := config.proposer.settings, CommandSettings):
         # What the evaluator imports stays, as in ["an-editor", "agent.py"].
         paths += set(scripts(settings.command, config.folder)).difference(benchmark.read_only())
