@@ -43,9 +43,8 @@ def _on_new_tasks(forecast: Forecast, misfit: Floats) -> tuple[Floats, Floats]:
         variance += forecast.chance[:, members].var(1) * (pool.weights[members] ** 2).sum()
     mean, margin = forecast.chance @ pool.weights, Z90 * np.sqrt(variance + misfit)
     # A normal interval closes up near 0 and 1. No model knows more than a full run's trials can tell.
-    low, high = _wilson(
-        mean, pool.repeats / (pool.weights @ pool.weights) / forecast.evidence.traits.dispersion
-    )
+    trials = pool.repeats / float(pool.weights @ pool.weights) / forecast.evidence.traits.dispersion
+    low, high = _wilson(mean, trials)
     return np.minimum(mean - margin, low), np.maximum(mean + margin, high)
 
 
