@@ -39,7 +39,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", metavar="DIR", type=Path)
     parser.add_argument("--data", type=Path, default=Path("../shared/data/classification/symptom2disease"))
     parser.add_argument("--test-per-label", type=int, default=3)
-    parser.add_argument("--iterations", type=int, default=2)
+    parser.add_argument("--iterations", type=int, default=3)
     args, rest = parser.parse_known_args()
     if not (args.folder / "coevolve.toml").exists():
         set_up(args.folder, args.data, args.test_per_label, args.iterations)
