@@ -95,3 +95,10 @@ def test_bad_input(tmp_path, monkeypatch, capsys, options, cause):
     write_matrix(tmp_path / "lonely.csv", Matrix(ladder(1)))
     assert main(["replay", "m.csv", *options]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_on_the_projects_own_study_the_race_loses_less_than_the_published_method(pytestconfig):
+    matrix = pytestconfig.rootpath / "benchmarks/data/symptom2disease-study.csv"
+    race, published = replay(matrix, ["race", "coevolve"], [0.2], episodes=8).settings
+    assert race.figures.trials <= published.figures.trials
+    assert race.figures.regret < published.figures.regret / 2
