@@ -76,7 +76,7 @@ class Objective:
         self._suggest(trial)
         trials = trial.study.get_trials(deepcopy=False)
         alone = all(other.state.is_finished() for other in trials[: trial.number])
-        field = self._carried_on(trial, trials) or self._restore(trial.study, trial)
+        field = self._carried_on(trial, trials) or self._restore(trial.study, trials, trial)
         self._race(field, trial)
         mean = field.selector.estimates()[field.names[_key(trial.params)]].mean
         self._last = (trial.study, trial.number, field) if alone else None
@@ -85,7 +85,7 @@ class Objective:
     def finish(self, study: optuna.Study) -> Winner:
         """Race the leaders to the tolerance. The study can go on afterwards, and so can the race."""
         self._last = None
-        field = self._restore(study, None)
+        field = self._restore(study, study.get_trials(deepcopy=False), None)
         if not field.params:
             raise InputError("the study has no completed trial of this objective")
         field.selector.finish()
@@ -105,9 +105,10 @@ class Objective:
         field.selector.add_candidate(name)
         return field
 
-    def _restore(self, study: optuna.Study, new: optuna.Trial | None) -> _Field:
+    def _restore(
+        self, study: optuna.Study, trials: list[optuna.trial.FrozenTrial], new: optuna.Trial | None
+    ) -> _Field:
         """The race among the parameters of completed trials and of `new`."""
-        trials = study.get_trials(deepcopy=False)
         first: dict[str, str] = {}
         names = {str(t.number): first.setdefault(_key(t.params), str(t.number)) for t in trials}
         # A trial that failed or still runs is left out, so that its crash cannot fail another.

@@ -130,6 +130,11 @@ class Reader:
         """Every outcome that counts toward a candidate's score on the whole split, whatever it was run for."""
         return self.outcomes((*SEARCH_PHASES, "test", OUTSIDE_THE_SEARCH), split, after)
 
+    def barren(self) -> bool:
+        """Whether the proposer has failed in every iteration so far."""
+        failures = self.iterations()
+        return bool(failures) and all(failures)
+
     def has_outcomes(self, *splits: Split) -> bool:
         """On any of the splits; without one, on any that is scored."""
         query = "SELECT 1 FROM outcomes WHERE NOT void AND split = ? LIMIT 1"

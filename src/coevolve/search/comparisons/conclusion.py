@@ -5,19 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
 
+from coevolve.search.summary.result import Interval
 from coevolve.selection import Estimate, paired_gain
 from coevolve.selection.pool import group_members, group_weights
 from coevolve.tables.matrix import Result
-
-
-class Lead(NamedTuple):
-    """The winner's score less a rival's, with a 90% interval for new tasks and new runs."""
-
-    mean: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -25,8 +17,8 @@ class Comparison:
     best: Estimate
     estimates: dict[str, Estimate]
     """Of every candidate, the winner first and the others by their means."""
-    leads: dict[str, Lead]
-    """Over each of the others."""
+    leads: dict[str, Interval]
+    """The winner's score less each other's, with a 90% interval for new tasks and new runs."""
     trials: dict[str, int]
     cost: float
 
@@ -60,7 +52,9 @@ def conclude(
     )
 
 
-def _lead(best: Estimate, rival: Estimate, scores: Mapping[str, Mapping[str, float]], tasks: float) -> Lead:
+def _lead(
+    best: Estimate, rival: Estimate, scores: Mapping[str, Mapping[str, float]], tasks: float
+) -> Interval:
     """Two doubts add up: the trials that were not run, and the luck of having these tasks and not others.
 
     The second comes from the tasks that both ran. They were picked for telling candidates apart,
@@ -73,4 +67,4 @@ def _lead(best: Estimate, rival: Estimate, scores: Mapping[str, Mapping[str, flo
         spread = (high - low) / 2 * math.sqrt(shared)
     reach = math.hypot((best.high - best.low) / 2, (rival.high - rival.low) / 2, spread / math.sqrt(tasks))
     gap = best.mean - rival.mean
-    return Lead(gap, max(-1.0, gap - reach), min(1.0, gap + reach))
+    return Interval(gap, max(-1.0, gap - reach), min(1.0, gap + reach))

@@ -8,7 +8,7 @@ from coevolve.search.setup.config import Config
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import NOTHING, Amount
 from coevolve.search.spending.plan import Plan
-from coevolve.store import OUTSIDE_THE_SEARCH, Reader, Spending
+from coevolve.store import CAPS, OUTSIDE_THE_SEARCH, Reader, Spending
 
 
 class Account:
@@ -51,9 +51,9 @@ class Account:
 
 def capped(config: Config, spent: Amount | None) -> Config:
     """With what is left of the caps; without `spent`, with none."""
-    left: dict[str, float | None] = dict.fromkeys(("max_trials", "max_cost", "max_hours"))
+    left: dict[str, float | None] = dict.fromkeys(CAPS)
     if spent is not None:
-        for name, used in zip(list(left), (spent.trials, spent.cost, spent.seconds / 3600), strict=True):
+        for name, used in zip(CAPS, (spent.trials, spent.cost, spent.seconds / 3600), strict=True):
             if (cap := getattr(config.search, name)) is not None:
                 left[name] = max(0, cap - used)
     return replace(config, search=config.search.model_copy(update=left))

@@ -78,7 +78,7 @@ class Study:
         account, database = self._account, self.database(arm)
         with self._opened(arm, account.spent(but_for=database)) as project:
             stopped = run_project(project, watcher=watcher, confirm=confirm).stopped
-            barren = _is_barren(project.store)
+            barren = project.store.barren()
         account.update(database)
         if stopped in CAPS:
             raise TooSmall(f"it reached {stopped}; raise that to go on")
@@ -92,7 +92,7 @@ class Study:
     def _is_finished(self, arm: Arm) -> bool:
         with Reader(self.database(arm)) as run:
             finished = run.fact("finished")
-            if not finished or finished["stopped"] in CAPS or _is_barren(run):
+            if not finished or finished["stopped"] in CAPS or run.barren():
                 return False
             tested = finished["tested"] or not run.fact("about")["has_test"]
             return bool(tested and (not self._audit or read_audit(run)))
@@ -108,12 +108,6 @@ class Study:
             home = self.database(arm).parent
             with Project(config, home, writing, model=self._project.context.model, lender=lender) as project:
                 yield project
-
-
-def _is_barren(run: Reader) -> bool:
-    """Such a search says nothing about its policy."""
-    failures = run.iterations()
-    return bool(failures) and all(failures)
 
 
 def _audit_plan(project: Project, search: Plan) -> Plan:

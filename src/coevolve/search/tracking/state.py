@@ -54,8 +54,7 @@ class State:
     @property
     def barren(self) -> bool:
         """Whether it ended with a proposer that never worked. It is then not tested, and gets a new start."""
-        failures = self.project.store.iterations()
-        return bool(failures and all(failures) and self.project.store.fact("finished"))
+        return self.project.store.barren() and bool(self.project.store.fact("finished"))
 
     def finish(self, stopped: str, tested: bool) -> None:
         """Note that the search, or its test too, has ended and is not to be run again."""
