@@ -1,10 +1,9 @@
 """Tell a broken set-up from bad candidates, so that an outage is never kept as a row of zeros."""
 
-import re
 from collections.abc import Iterable
 
 from coevolve.errors import CoevolveError, InputError
-from coevolve.search.dispatch.trials import NO_SCORE, Job, Missing, Trials
+from coevolve.search.dispatch.trials import OFF_SCALE, Job, Missing, Trials
 from coevolve.search.spending.budget import CapReached
 from coevolve.store import Recorded, Store
 from coevolve.text import one_line
@@ -15,8 +14,6 @@ STAGE_STREAK = 3
 """The same, at the end of a stage."""
 PROBES = ("probe", "evaluate-probe")
 """The phase of a trial that checks the set-up: in a search, and outside one."""
-_OTHER_SCALE = re.compile(rf"score (?:-?\d\S*|[Tt]rue,?) (?:which )?{NO_SCORE}")
-"""A number or true. NaN or null is one trial's nonsense, which says nothing of the baselines' zeros."""
 
 
 class Health:
@@ -102,7 +99,7 @@ class Health:
 def check_scale(store: Store) -> None:
     """Where a right answer scores 100 or true, the baselines have only zeros and crashes, and no streak."""
     outcomes = store.outcomes(("baseline", "probe"))
-    wrong = [outcome.crash for outcome in outcomes if _OTHER_SCALE.search(outcome.crash)]
+    wrong = [outcome.crash for outcome in outcomes if OFF_SCALE in outcome.metrics]
     if wrong and not any(outcome.score for outcome in store.visible()):
         store.void(outcomes)
         raise InputError(

@@ -1,12 +1,11 @@
 """One trial from its charge to its record, with the fixed rule for infrastructure faults."""
 
-import math
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
@@ -16,10 +15,14 @@ from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import Budget, CapReached, Ticket
 from coevolve.search.spending.prices import Prices
 from coevolve.store import Charge, Recorded
+from coevolve.text import one_line
 
 T = TypeVar("T")
 LONGEST_WAIT = 300
-NO_SCORE = "is not a number from 0 to 1"
+ROUNDING = 1e-9
+"""A sum of weights may come to 1.0000000000000002."""
+OFF_SCALE = "off_scale_score"
+"""The metric that keeps a score such as 100 or true. NaN or null is mere nonsense, and has none."""
 
 
 class Job(NamedTuple):
@@ -111,20 +114,19 @@ class Trials:
 
 def _checked(outcome: Outcome) -> Outcome:
     """Whichever benchmark it came from, nonsense must neither crash the search nor win it."""
-    cost = float(outcome.cost) if _is_number(outcome.cost, 0, math.inf) else 0.0
-    metrics = {name: float(v) for name, v in outcome.metrics.items() if _is_number(v, -math.inf, math.inf)}
-    crash = outcome.crash
-    if not crash and not _is_number(outcome.score, 0, 1):
-        shown = repr(outcome.score) if isinstance(outcome.score, str) else outcome.score
-        crash = f"the score {shown} {NO_SCORE}"
+    score, crash = outcome.score, outcome.crash
+    cost = float(outcome.cost) if _is_number(outcome.cost, 0) else 0.0
+    metrics = {name: float(value) for name, value in outcome.metrics.items() if _is_number(value)}
+    if not crash and not _is_number(score, -ROUNDING, 1 + ROUNDING):
+        shown = one_line(repr(score) if isinstance(score, str) else str(score), 40)
+        crash = f"the score {shown} is not a number from 0 to 1"
+        if score is True or _is_number(score):
+            metrics[OFF_SCALE] = float(score)
     elif not crash and cost != outcome.cost:
         crash = f"the cost {outcome.cost!r} is not a number of dollars"
-    return replace(
-        outcome, score=0.0 if crash else float(outcome.score), crash=crash, cost=cost, metrics=metrics
-    )
+    score = 0.0 if crash else min(1.0, max(0.0, float(score)))
+    return replace(outcome, score=score, crash=crash, cost=cost, metrics=metrics)
 
 
-def _is_number(value: object, low: float, high: float) -> bool:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        return False
-    return math.isfinite(value) and low <= float(value) <= high
+def _is_number(value: object, low: float = -1e100, high: float = 1e100) -> bool:
+    return type(value) is not bool and isinstance(value, Real) and low <= cast(float, value) <= high
