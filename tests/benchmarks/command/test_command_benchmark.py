@@ -14,6 +14,7 @@ from coevolve.benchmarks.command.scaffold import scaffold
 from coevolve.cli.main import main
 from coevolve.errors import CandidateError, InfrastructureError, InputError
 from coevolve.execution import SandboxSettings
+from coevolve.store import Reader
 from tests.support.context import make_context
 
 TASK = {"id": 1, "input": "two and two", "expected": "four", "level": [3]}
@@ -64,9 +65,7 @@ def test_the_contract(opened):
 
 def test_nonsense_is_a_crash_with_a_reason(opened, tmp_path):
     benchmark = opened(command='cp result "$COEVOLVE_RESULT"')
-    scores = ["NaN", "Infinity", '"1"', "true", "null", "1.01", "-0.1", "[1]", "1" + "0" * 400]
-    cases = {f'{{"score": {score}}}': f"gave the score {score[:10]}" for score in scores}
-    cases |= {f'{{"score": 1, "cost": {cost}}}': f"the cost {cost}" for cost in ("NaN", "-1", '"2"', "true")}
+    cases = {f'{{"score": 1, "cost": {cost}}}': f"the cost {cost}" for cost in ("NaN", "-1", '"2"', "true")}
     cases |= dict.fromkeys(["", "1", "[1]", "{", "[" * 100_000], "not a JSON object") | {"{}": 'no "score"'}
     for written, reason in cases.items():
         (tmp_path / "result").write_text(written)
@@ -122,10 +121,24 @@ def test_an_output_that_links_to_the_answers_is_no_output(opened):
     assert "wrote no plain file" in outcome.crash
 
 
-@pytest.mark.parametrize(("written", "score"), [("1.0000000000000002", 1), ("-1e-12", 0)])
-def test_a_score_that_rounding_put_out_of_range_counts(opened, written, score):
-    outcome = trial(opened(command=writing(f'{{"score": {written}}}')))
-    assert (outcome.score, outcome.crash) == (score, "")
+def test_the_search_judges_whatever_score_was_written(tmp_path):
+    scores = ["1.0000000000000002", "-1e-12", "NaN", "Infinity", '"1"', "true", "null", "1.01", "-0.1", "[1]"]
+    scores.append("1" + "0" * 400)
+    lines = (f'{{"id": {n}}}' for n in range(len(scores)))
+    (tmp_path / "tasks.jsonl").write_text("\n".join(lines))
+    (tmp_path / "start").mkdir()
+    for n, score in enumerate(scores):
+        (tmp_path / "start" / str(n)).write_text(f'{{"score": {score}}}')
+    copy = 'cp "$COEVOLVE_HARNESS/$(tr -cd 0-9 < "$COEVOLVE_TASK")" "$COEVOLVE_RESULT"'
+    (tmp_path / "coevolve.toml").write_text(
+        f'benchmark = {{kind = "command", tasks = "tasks.jsonl", command = {json.dumps(["sh", "-c", copy])}}}\n'
+        'search = {baselines = ["start"], iterations = 0}\nproposer = {kind = "command", command = ["true"]}'
+    )
+    coevolve.run(tmp_path)
+    with Reader.of(tmp_path) as run:
+        outcomes = sorted(run.visible(), key=lambda outcome: int(outcome.task))
+    assert [outcome.score for outcome in outcomes] == [1] + [0] * 10
+    assert ["not a number from 0 to 1" in outcome.crash for outcome in outcomes] == [False] * 2 + [True] * 9
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,12 @@
 import json
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from coevolve.benchmarks.command.evaluator import Evaluator
-from coevolve.benchmarks.command.result import Result
 from coevolve.benchmarks.command.settings import CommandSettings
+from coevolve.benchmarks.command.step import OUTPUT, RESULT, Step
 from coevolve.benchmarks.command.tasks import read_tasks, without_answer
 from coevolve.benchmarks.protocol import Benchmark, Checked, Context, Harness, Outcome, Split, Task
 from coevolve.errors import CandidateError, CoevolveError, InfrastructureError
@@ -19,7 +18,7 @@ from coevolve.execution.wire import MESSAGE_LIMIT
 from coevolve.text import clip, one_line
 
 TEMPORARY_FAILURE = 75
-_HARNESS, _TASK, _OUTPUT, _RESULT = (f"COEVOLVE_{name}" for name in ("HARNESS", "TASK", "OUTPUT", "RESULT"))
+_HARNESS, _TASK = "COEVOLVE_HARNESS", "COEVOLVE_TASK"
 _TEXT_LIMIT = 100_000
 _GUIDE = """\
 A candidate is a folder with the same layout as the baselines. For each task, this runs in the project's
@@ -29,19 +28,6 @@ folder, with the candidate's folder, read-only, in $COEVOLVE_HARNESS and {timeou
 
 Read that program to see which of a candidate's files it uses and how. What it prints is the trace.
 """
-
-
-@dataclass(frozen=True)
-class _Step:
-    """One of the user's commands, after it ran."""
-
-    failure: str
-    printed: str
-    result: Result
-    output: bytes | None
-    value: Any
-    """The output as JSON holds it, if it came from the result."""
-    seconds: float
 
 
 class CommandBenchmark(Benchmark):
@@ -62,36 +48,33 @@ class CommandBenchmark(Benchmark):
     def run(self, harness: Harness, task: Task, repeat: int) -> Outcome:
         scorer = self.settings.score_command
         told = without_answer(task.data) if scorer else task.data
-        steps = [self._step("command", harness, {_TASK: _json(told)}, repeat)]
-        output, value = steps[0].output, steps[0].value
-        crash = steps[0].failure
-        if scorer and not crash:
-            if output is None:
-                crash = f"command wrote no plain file of at most {MESSAGE_LIMIT // 2**20} MB to ${_OUTPUT}"
-            else:
-                begun = {"output": output.decode(errors="replace") if value is None else value}
-                inputs = {_TASK: _json(task.data), _OUTPUT: output, _RESULT: _json(begun)}
-                try:
-                    steps.append(self._step("score_command", None, inputs, repeat))
-                except CoevolveError as error:
-                    error.cost += steps[0].result.cost
-                    raise
-                crash = steps[1].failure
-        verdict = steps[-1].result
-        if not crash and verdict.score_problem:
-            crash = f"{'score_command' if scorer else 'command'} {verdict.score_problem}"
+        steps = [ran := self._step("command", harness, {_TASK: _json(told)}, repeat)]
+        output, crash = (ran.output or b"").decode(errors="replace"), ran.failure
+        if scorer and not crash and ran.output is None:
+            crash = f"command wrote no plain file of at most {MESSAGE_LIMIT // 2**20} MB to ${OUTPUT}"
+        elif scorer and not crash:
+            begun = {"output": output if ran.value is None else ran.value}
+            inputs = {_TASK: _json(task.data), OUTPUT: ran.output or b"", RESULT: _json(begun)}
+            try:
+                steps.append(self._step("score_command", None, inputs, repeat))
+            except CoevolveError as error:
+                error.cost += ran.cost
+                raise
+            crash = steps[-1].failure
+        if not crash and "score" not in steps[-1].result:
+            crash = f'{"score_command" if scorer else "command"} wrote no "score" to ${RESULT}'
         if crash and len(steps) > 1:
-            crash += f" (it is given the output of command in the file ${_OUTPUT})"
-        measured = {name: value for step in steps for name, value in step.result.metrics.items()}
-        cost = sum(step.result.cost for step in steps)
+            crash += f" (it is given the output of command in the file ${OUTPUT})"
+        measured = {name: value for step in steps for name, value in step.metrics().items()}
+        cost = sum(step.cost for step in steps)
         return Outcome(
-            score=0.0 if crash else verdict.score,
+            score=0.0 if crash else steps[-1].result["score"],
             crash=crash,
-            output=clip((output or b"").decode(errors="replace"), _TEXT_LIMIT),
-            feedback=clip(verdict.text("feedback"), _TEXT_LIMIT),
+            output=clip(output, _TEXT_LIMIT),
+            feedback=clip(steps[-1].text("feedback"), _TEXT_LIMIT),
             trace="\n".join(step.printed for step in steps),
             cost=cost,
-            metrics={**measured, "dollars": cost, "latency": steps[0].seconds},
+            metrics={**measured, "dollars": cost, "latency": ran.seconds},
         )
 
     def check(self, harness: Harness, max_cost: float | None) -> Checked:
@@ -100,9 +83,9 @@ class CommandBenchmark(Benchmark):
         step = self._step("check", harness, {}, 0)
         if step.failure:
             error = CandidateError(f"{step.failure}\n{clip(step.printed, 4000)}")
-            error.cost = step.result.cost
+            error.cost = step.cost
             raise error
-        return Checked(cost=step.result.cost)
+        return Checked(cost=step.cost)
 
     def fingerprint(self) -> dict[str, str]:
         return {"evaluator": self._evaluator.digest()}
@@ -137,7 +120,7 @@ class CommandBenchmark(Benchmark):
             )
         return caveats
 
-    def _step(self, key: str, harness: Harness | None, inputs: Mapping[str, bytes], repeat: int) -> _Step:
+    def _step(self, key: str, harness: Harness | None, inputs: Mapping[str, bytes], repeat: int) -> Step:
         """Run the command under this key of the settings. Only one that is given the harness is untrusted."""
         finished = self.context.executor.run(
             Command(
@@ -148,24 +131,15 @@ class CommandBenchmark(Benchmark):
                 env={**command_environment(self.settings.env), "COEVOLVE_REPEAT": str(repeat)},
                 shared={_HARNESS: harness.folder} if harness else {},
                 inputs=inputs,
-                outputs=[_RESULT, _OUTPUT] if harness else [_RESULT],
+                outputs=[RESULT, OUTPUT] if harness else [RESULT],
             )
         )
-        result, output, value = Result.parse(finished.files.get(_RESULT)), finished.files.get(_OUTPUT), None
-        if output is None and "output" in result.values:
-            output, value = result.text("output").encode(), result.values["output"]
-        elif output is None and key == "command" and self.settings.score_command:
-            # All that it wrote is its output, which need not be JSON.
-            output, value = finished.files.get(_RESULT), result.values or None
-            result = result if result.values else Result()
-        failure = finished.explained(lines=1, limit=200)
+        step = Step(key, finished, feeds_scorer=key == "command" and bool(self.settings.score_command))
         if finished.status == TEMPORARY_FAILURE and not finished.stopped:
-            fault = InfrastructureError(f"{key} {failure}")
-            fault.cost = result.cost
+            fault = InfrastructureError(step.failure)
+            fault.cost = step.cost
             raise fault
-        failure = failure or result.problem
-        printed = f"{finished.output.rstrip()}\n[{key} took {finished.seconds:.3f} s]".lstrip("\n")
-        return _Step(failure and f"{key} {failure}", printed, result, output, value, finished.seconds)
+        return step
 
 
 def _json(data: Mapping[str, Any]) -> bytes:
