@@ -24,8 +24,8 @@ class _Box(NamedTuple):
     latex: str
 
 
-def readings(solution: str) -> list[list[str]]:
-    """The parts of the final answer: the last box with those listed beside it.
+def readings(solution: str) -> list[str]:
+    """The final answer: the last box with those listed beside it.
 
     Then, if there are more, all boxes since the last correction: parts may each have a working of their own.
     """
@@ -36,9 +36,9 @@ def readings(solution: str) -> list[list[str]]:
     return [listed] if standing == listed else [listed, standing]
 
 
-def _since(boxes: list[_Box], divides: Callable[[str], object]) -> list[str]:
+def _since(boxes: list[_Box], divides: Callable[[str], object]) -> str:
     start = max((index for index, box in enumerate(boxes) if divides(box.before)), default=0)
-    return list(dict.fromkeys(box.latex for box in boxes[start:]))
+    return ", ".join(dict.fromkeys(box.latex for box in boxes[start:]))
 
 
 def _boxes(solution: str) -> list[_Box]:

@@ -2,22 +2,31 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from string import ascii_lowercase
 from typing import Any
 
+from math_verify import ExprExtractionConfig, LatexExtractionConfig, parse, verify
+
 from coevolve.benchmarks.math.boxes import OPENING, readings
 from coevolve.benchmarks.math.notation import as_latex
+from coevolve.benchmarks.math.units import without_units
 from coevolve.execution import Link
 
 _SMALL = re.compile(r"(?<![\d.])0?\.(0+)[1-9]|10\^\{?-(\d{1,3})")
 _TYPESETTING = re.compile(r"\\(text[a-z]*|math[a-z]+)|[{}\s]")
+_KEEPING_UNITS = replace(LatexExtractionConfig().normalization_config, units=False)
+_IN_PROSE = [LatexExtractionConfig(normalization_config=_KEEPING_UNITS), ExprExtractionConfig()]
+_IN_A_BOX = [LatexExtractionConfig(boxed_match_priority=0, normalization_config=_KEEPING_UNITS)]
+
+Parsed = list[Any]
+"""An answer as an expression where it parses, and as text."""
 
 
 class Checker:
     def __init__(self, setup: Any, link: Link) -> None:
         logging.disable(logging.WARNING)  # math-verify warns that its own time limits are off
-        # Whatever is imported or compiled now, no fork has to do again.
+        # Whatever is compiled now, no fork has to compile again.
         checked = self([r"\frac{\sqrt{2}}{2}, (1, x^2)", r"So $\boxed{(1, x \cdot x), \frac{1}{\sqrt{2}}}$."])
         if not (checked and checked["right"]):  # it swallows its parser's errors, so all would score 0
             raise RuntimeError("math-verify finds equal answers unequal; install it again")
@@ -27,47 +36,42 @@ class Checker:
         if request is None:
             return None
         expected, reply = request
-        # An answer is LaTeX with or without dollar signs. Boxed, all of it is read and not one part.
-        parts = (readings(expected) or [[as_latex(expected)]])[-1]
-        said = ""
-        for found in _answers(reply):
-            if _equal(parts, found):
-                return {"right": True, "found": _said(found)}
-            said = said or _said(found)
-        return {"right": False, "found": said}
+        if OPENING.search(reply):  # a box that does not parse must not give way to a number in the working
+            answers = [_parsed(latex) for latex in readings(reply)]
+        else:
+            answers = [parse(reply, _IN_PROSE, parsing_timeout=None)]
+        right = any(_is_right(expected, answer) for answer in answers)
+        return {"right": right, "found": _said(answers[0]) if answers else ""}
 
 
-def _answers(reply: str) -> Iterator[list[Any]]:
-    from math_verify import parse
+def _is_right(expected: str, answer: Parsed) -> bool:
+    latex = (readings(expected) or [as_latex(expected)])[-1]
+    if _equal(latex, answer):
+        return True
+    # Between dollar signs a space means nothing, so $2 m$ is a product.
+    wanted, units = without_units(latex, letters="$" not in expected)
+    given, its_units = without_units(as_latex(_said(answer)))
+    agree = units <= its_units or its_units <= units
+    return bool(units or its_units) and agree and _equal(wanted, _parsed(given))
 
-    if OPENING.search(reply):  # a box that does not parse must not give way to a number in the working
-        yield from map(_parsed, readings(reply))
-    else:
-        yield parse(reply, parsing_timeout=None)
 
-
-def _equal(parts: list[str], found: list[Any]) -> bool:
-    from math_verify import verify
-
-    expected, said = ", ".join(parts), _said(found)
-    word, letters = (_TYPESETTING.sub("", text).casefold() for text in (expected, said))
+def _equal(expected: str, answer: Parsed) -> bool:
+    word, letters = (_TYPESETTING.sub("", text).casefold() for text in (expected, _said(answer)))
     if _is_word(word) and letters.isalpha():  # as a product of letters, "east" would equal "seat"
         return word == letters
-    places = _places(f"{expected} {said}")
-    return bool(verify(_parsed(parts), found, float_rounding=places, timeout_seconds=None))
+    places = _places(f"{expected} {_said(answer)}")
+    return bool(verify(_parsed(expected), answer, float_rounding=places, timeout_seconds=None))
 
 
-def _parsed(parts: list[str]) -> list[Any]:
-    """As an expression where it parses, and as text."""
-    from math_verify import LatexExtractionConfig, parse
-
-    boxes = [LatexExtractionConfig(boxed_match_priority=0)]
-    text = rf"$\boxed{{{', '.join(parts)}}}$"
-    return list(parse(text, boxes, extraction_mode="first_match", parsing_timeout=None))
+def _parsed(latex: str) -> Parsed:
+    """Boxed, all of it is read and not one part."""
+    return list(
+        parse(rf"$\boxed{{{latex}}}$", _IN_A_BOX, extraction_mode="first_match", parsing_timeout=None)
+    )
 
 
-def _said(found: list[Any]) -> str:
-    return next((each for each in found if isinstance(each, str)), "")
+def _said(answer: Parsed) -> str:
+    return next((each for each in answer if isinstance(each, str)), "")
 
 
 def _is_word(text: str) -> bool:
