@@ -8,7 +8,7 @@ import pytest
 
 from coevolve.benchmarks import Task
 from coevolve.candidates import File, LeakDetector
-from coevolve.candidates.leaks.substrings import found_in
+from coevolve.candidates.leaks.corpus import occurrences
 
 REAL = {
     "symptom2disease": "classification/symptom2disease",
@@ -147,12 +147,22 @@ def test_a_changed_word_or_a_binary_file_hides_nothing():
     assert detector.find({"memory.db": File(b"\xff\0" + text.encode("utf-16-le"))})
 
 
-def test_many_strings_are_found_exactly_where_a_plain_search_finds_them():
+def test_many_strings_are_counted_as_a_plain_search_counts_them(monkeypatch):
+    monkeypatch.setattr("coevolve.candidates.leaks.corpus._NEEDLES_AT_ONCE", 70)
     generator = random.Random(0)
-    for shortest in (1, 10, 11, 16, 24, 25, 60):
-        text, other = (bytes(generator.choices(b"ab", k=1500)) for _ in range(2))
-        needles = {text[:shortest], text[-shortest:], text[-shortest:] + b"a"}
-        for source in (text, other) * 100:
-            start = generator.randrange(1400)
-            needles.add(source[start : start + shortest + generator.randrange(20)])
-        assert found_in(text, needles) == {needle for needle in needles if needle in text}
+    texts = [bytes(generator.choices(b"ab", k=100)) for _ in range(20)]
+    needles = {bytes(generator.choices(b"ab", k=generator.randint(1, 14))) for _ in range(400)}
+    counts = occurrences(needles, texts)
+    assert all(counts[needle] == sum(needle in text for text in texts) for needle in needles)
+
+
+def test_training_examples_pass_where_tasks_are_made_of_the_same_phrases():
+    """Where one example ends and its label begins, a few letters match a validation task by chance."""
+    rng = random.Random(0)
+    phrases = ["".join(rng.choices("abc", k=30)) for _ in range(100)]
+    tasks = [
+        Task(f"t{n}", input=" ".join(rng.sample(phrases, 3)), expected=rng.choice("abc")) for n in range(400)
+    ]
+    validation, train = tasks[:100], tasks[100:]
+    embedded = candidate(json.dumps({task.input: task.expected for task in train}))
+    assert LeakDetector(validation, train).find(embedded) is None

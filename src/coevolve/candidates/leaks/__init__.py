@@ -24,10 +24,8 @@ class LeakDetector:
     def find(self, files: Files) -> str | None:
         """The reason to reject a candidate, written for its proposer."""
         added = {name: text for name in files if (text := self._added_text(name, files))}
-        if not added:
-            return None
         # All files at once, so that a table may be spread over several.
-        text = "\n".join(added.values())
+        text = self._corpus.without_examples("\n".join(added.values()))
         squeezed = squeeze(text)
         found = (
             copied_passage(squeezed, self._corpus)

@@ -4,16 +4,18 @@ import html
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from itertools import islice
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
 from coevolve.candidates.files import Files
-from coevolve.candidates.leaks.substrings import found_in
+from coevolve.text import one_line
 
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|[nrt])")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_WORD = re.compile(r"[^\W_]+")
+_LONG_FIELD = re.compile(r"""(?:\\.|[^"'\n\t]|(?<=\w)'(?=\w)){24,}+""")  # between quotes, tabs or line ends
+_NEEDLES_AT_ONCE = 50_000  # bounds the automaton's memory
 
 
 class Example(Protocol):
@@ -40,7 +42,7 @@ class Row(NamedTuple):
 
 def words(text: str) -> list[str]:
     text = _ESCAPE.sub(lambda found: chr(int(found[1] or found[2] or "20", 16)), html.unescape(text))
-    return _NOT_ALPHANUMERIC.sub(" ", unicodedata.normalize("NFKC", text).casefold()).split()
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 def squeeze(text: str) -> bytes:
@@ -48,42 +50,47 @@ def squeeze(text: str) -> bytes:
     return "".join(words(text)).encode()
 
 
+def occurrences(needles: Collection[bytes], texts: Collection[bytes]) -> Counter[bytes]:
+    """How many of the texts hold each needle, in time that grows with their sum and not their product."""
+    counts, listed = Counter[bytes](), list(needles)
+    for start in range(0, len(listed), _NEEDLES_AT_ONCE):
+        batch = listed[start : start + _NEEDLES_AT_ONCE]
+        search = BytesAhoCorasick(
+            batch, implementation=Implementation.NoncontiguousNFA
+        ).find_matches_as_indexes
+        for text in texts:
+            counts.update({batch[index] for index, _, _ in search(text, overlapping=True)})
+    return counts
+
+
+def names(rows: list[Row]) -> str:
+    shown = ", ".join(one_line(row.task.id, 60) for row in rows[:3])
+    return shown + (f" and {len(rows) - 3} more" if len(rows) > 3 else "")
+
+
 class Corpus:
     def __init__(
         self, validation: Sequence[Example], train: Sequence[Example], baselines: list[Files]
     ) -> None:
-        self._validation, self._train, self._baselines = validation, train, baselines
-
-    @cached_property
-    def rows(self) -> list[Row]:
-        return [Row(task, *map(squeeze, (task.id, task.input, task.expected))) for task in self._validation]
-
-    @cached_property
-    def inputs(self) -> set[bytes]:
-        return {row.input for row in self.rows}
-
-    @cached_property
-    def baseline_texts(self) -> set[str]:
-        return {text for files in self._baselines for file in files.values() if (text := file.text())}
-
-    @cached_property
-    def known(self) -> bytes:
-        """All that a proposer may copy freely."""
-        train = (text for task in self._train for text in (task.input, task.expected))
-        return b"|".join(map(squeeze, (*train, *self.baseline_texts)))
-
-    @cached_property
-    def has_labels(self) -> bool:
+        self.rows = [Row(task, *map(squeeze, (task.id, task.input, task.expected))) for task in validation]
+        self.inputs = {row.input for row in self.rows}
+        self.baseline_texts = {
+            text for files in baselines for file in files.values() if (text := file.text())
+        }
+        solved = {(task.input, task.expected) for task in (*validation, *train) if task.expected}
+        self.has_labels = len({answer for _, answer in solved}) < 0.8 * len(solved)
         """Whether answers recur, as a classifier's do. They are then no secret, even the rare ones."""
-        answers = {(task.input, task.expected) for task in (*self._validation, *self._train) if task.expected}
-        counts = Counter(answer for _, answer in answers)
-        return len(counts) < 0.8 * len(answers)
+        self._examples = {squeeze(task.input) for task in train}
+        self._known = self._examples | set(
+            map(squeeze, {task.expected for task in train} | self.baseline_texts)
+        )
 
-    def unknown(self, pieces: set[bytes]) -> set[bytes]:
+    def without_examples(self, text: str) -> str:
+        """Training inputs are free to copy, and would match validation tasks of their kind in many places."""
+        return _LONG_FIELD.sub(
+            lambda field: "example" if squeeze(field[0]) in self._examples else field[0], text
+        )
+
+    def unknown(self, pieces: Collection[bytes]) -> set[bytes]:
         """Those that a proposer cannot have from a training example or a baseline."""
-        return pieces and pieces - found_in(self.known, pieces)
-
-    def is_common(self, piece: bytes, texts: Iterable[bytes]) -> bool:
-        """Whether `piece` is boilerplate, such as an instruction that many tasks share."""
-        many = min(max(2, len(self.rows) // 10), 10)
-        return len(list(islice((text for text in texts if piece in text), many))) == many
+        return set(pieces) - occurrences(pieces, self._known).keys()

@@ -1,11 +1,9 @@
 """Copied text: a passage from one task, or the answers to several."""
 
 import re
-from collections.abc import Callable
-from functools import cache
+from itertools import count
 
-from coevolve.candidates.leaks.corpus import Corpus, Finding, Row, words
-from coevolve.candidates.leaks.substrings import found_in
+from coevolve.candidates.leaks.corpus import Corpus, Finding, Row, names, occurrences, words
 from coevolve.text import one_line
 
 SHINGLE = 24
@@ -31,20 +29,36 @@ def copied_passage(squeezed: bytes, corpus: Corpus) -> Finding | None:
         for row in corpus.rows
         for part, text in (("input", row.input), ("answer", row.answer if row.answer in answers else b""))
     ]
+    many = min(max(2, len(corpus.rows) // 10), 10)
 
-    @cache
-    def is_particular(piece: bytes) -> bool:
-        return not any(corpus.is_common(piece, texts) for texts in (corpus.inputs, answers))
+    def telling(pieces: set[bytes]) -> set[bytes]:
+        """Less what is known, and boilerplate such as an instruction that many tasks share."""
+        pieces = corpus.unknown(pieces)
+        for shared in (corpus.inputs, answers):
+            pieces -= {piece for piece, times in occurrences(pieces, shared).items() if times >= many}
+        return pieces
 
     for start in range(0, len(squeezed), _CHUNK):  # In chunks, to bound the memory of the set.
         chunk = squeezed[start : start + _CHUNK + 2 * PASSAGE]
         shingles = {chunk[at : at + SHINGLE] for at in range(len(chunk) - SHINGLE + 1)}
         matches = [shingles.intersection(_shingles(text)) for *_, text in texts]
-        copied = corpus.unknown(set().union(*matches))
-        for (row, part, text), matched in zip(texts, matches, strict=True):
-            if matched & copied and (piece := _passage(text, chunk, copied, is_particular, corpus)):
+        copied = telling(set().union(*matches))
+        suspects = {
+            text: _longest_passage(text, copied)
+            for (*_, text), matched in zip(texts, matches, strict=True)
+            if not copied.isdisjoint(matched)
+        }
+        # Of a short text, all is enough, or nearly all that is particular to it.
+        short = [text for text in suspects if len(text) <= _SHORT]
+        whole = occurrences(short, [chunk])
+        partly = {text for text in short if PASSAGE // 2 <= suspects[text][0] < PASSAGE}
+        own = telling({piece for text in partly for piece in _shingles(text)})
+        for row, part, text in texts:
+            covered, piece = suspects.get(text, (0, b""))
+            mostly = text in partly and SHINGLE <= _particular(text, own) <= covered / 0.9
+            if covered >= PASSAGE or text in whole or mostly:
                 quote = _quote(row.task.input if part == "input" else row.task.expected, piece)
-                return Finding(f"copies the {part} of validation task {_name(row)} ({quote!r})", piece)
+                return Finding(f"copies the {part} of validation task {names([row])} ({quote!r})", piece)
     return None
 
 
@@ -52,31 +66,22 @@ def _shingles(text: bytes) -> list[bytes]:
     return [text[at : at + SHINGLE] for at in range(0, len(text) - SHINGLE + 1, _STRIDE)]
 
 
-def _passage(
-    text: bytes, chunk: bytes, copied: set[bytes], is_particular: Callable[[bytes], bool], corpus: Corpus
-) -> bytes | None:
-    """The first shingle of a copied passage, or of nearly all that is particular to a short text."""
-    starts = range(0, len(text) - SHINGLE + 1, _STRIDE)
+def _longest_passage(text: bytes, copied: set[bytes]) -> tuple[int, bytes]:
+    """Its bytes, and its first shingle."""
     first, covered, end, best = b"", 0, 0, (0, b"")
-    for at in starts:
-        if (piece := text[at : at + SHINGLE]) in copied and is_particular(piece):
+    for at, piece in zip(count(0, _STRIDE), _shingles(text)):
+        if piece in copied:
             if not first or at > end + _MAX_EDIT:
-                first, covered = piece, 0
-            covered += min(SHINGLE, at + SHINGLE - end) if covered else SHINGLE
+                first, covered, end = piece, 0, at
+            covered += min(SHINGLE, at + SHINGLE - end)
             end, best = at + SHINGLE, max(best, (covered, first))
-            if covered >= PASSAGE:
-                return first
-    covered, first = best
-    if not first or len(text) > _SHORT:
-        return None
-    if text in chunk:
-        return first
-    if covered < PASSAGE // 2:
-        return None
-    telling = set(filter(is_particular, corpus.unknown(set(_shingles(text)))))
-    plain = (at for at in starts if text[at : at + SHINGLE] not in telling)
-    particular = len(text) - len({place for at in plain for place in range(at, at + SHINGLE)})
-    return first if covered >= 0.9 * particular else None
+    return best
+
+
+def _particular(text: bytes, telling: set[bytes]) -> int:
+    """How many of its bytes lie only in telling shingles."""
+    plain = (at for at, piece in zip(count(0, _STRIDE), _shingles(text)) if piece not in telling)
+    return len(text) - len({place for at in plain for place in range(at, at + SHINGLE)})
 
 
 def copied_answers(text: str, squeezed: bytes, corpus: Corpus) -> Finding | None:
@@ -89,7 +94,7 @@ def copied_answers(text: str, squeezed: bytes, corpus: Corpus) -> Finding | None
             for row in rows
             if _is_formula(row) and (not row.answer.isdigit() or row.answer in numbers)
         }
-        present = corpus.unknown(found_in(squeezed, set(formulas)))
+        present = corpus.unknown(occurrences(formulas, [squeezed]))
         found = {answer: row for answer, row in formulas.items() if answer in present}
         long = [row for row in found.values() if len(row.answer) >= SHINGLE]
         if long or len(found) >= min(max(3, len(rows) // 10), 8):
@@ -104,7 +109,7 @@ def copied_answers(text: str, squeezed: bytes, corpus: Corpus) -> Finding | None
         is_list = len(distinct) == len(run) and (len(joined) < SHINGLE or not b"".join(distinct).isdigit())
         if len(distinct) > 1 and len(joined) >= SHINGLE and not is_list:
             runs.setdefault(joined, run)
-    listed = corpus.unknown(found_in(squeezed, set(runs)))
+    listed = corpus.unknown(occurrences(runs, [squeezed]))
     for joined, run in runs.items():
         if joined in listed:
             return Finding(f"lists the answers of validation tasks {names(run)} in order", joined)
@@ -128,11 +133,3 @@ def _quote(text: str, piece: bytes) -> str:
     letters = re.escape(piece.decode(errors="ignore"))
     found = re.search(r"[\W_]*".join(letters), text, re.IGNORECASE)
     return one_line(text[max(0, found.start() - _STRIDE) if found else 0 :][:200], 60)
-
-
-def _name(row: Row) -> str:
-    return one_line(row.task.id, 60)
-
-
-def names(rows: list[Row]) -> str:
-    return ", ".join(map(_name, rows[:3])) + (f" and {len(rows) - 3} more" if len(rows) > 3 else "")

@@ -9,9 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
-from coevolve.candidates.leaks.corpus import Corpus, Finding, Row, squeeze
-from coevolve.candidates.leaks.passages import names
-from coevolve.candidates.leaks.substrings import found_in
+from coevolve.candidates.leaks.corpus import Corpus, Finding, Row, names, occurrences, squeeze
 
 _CELL = re.compile(
     r"""(?P<quoted>"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])*')"""
@@ -84,19 +82,19 @@ def _table(pairs: set[tuple[bytes, bytes]], by_answer: dict[bytes, list[Row]], c
     if len(right) >= (max(many, 6) if numbered else few) and len(right) >= 0.8 * len(named):
         return right
     shortest = _PHRASE if corpus.has_labels else _FRAGMENT
-    phrases = {key for key in keys if len(key) >= _PHRASE}
-    telling = corpus.unknown(found_in(b"|".join(corpus.inputs), phrases))
-    telling |= {key for key in keys - phrases if len(key) >= shortest or key in corpus.inputs}
+    pieces = {key for key in keys - by_answer.keys() if len(key) >= shortest or key in corpus.inputs}
+    phrases = {key for key in pieces if len(key) >= _PHRASE}
+    holders = occurrences((pieces - phrases) | corpus.unknown(phrases), corpus.inputs)
     keyed = {
         row.task.id: row
         for key, answer in sorted(pairs)
-        if key in telling and key not in by_answer
+        if key in holders
         for row in by_answer[answer]
-        if key == row.input or (len(key) >= shortest and key in row.input and _singles_out(key, row, corpus))
+        if key == row.input or (holders[key] == 1 and len(key) >= shortest and _is_piece(key, row))
     }
     return list(keyed.values()) if len(keyed) >= many else []
 
 
-def _singles_out(key: bytes, row: Row, corpus: Corpus) -> bool:
-    is_word = len(key) < _PHRASE and key.isalpha() and row.answer.isalpha()
-    return not is_word and not any(key in text for text in corpus.inputs if text != row.input)
+def _is_piece(key: bytes, row: Row) -> bool:
+    """Of its input, and more than a word that leads to a word."""
+    return key in row.input and not (len(key) < _PHRASE and key.isalpha() and row.answer.isalpha())
