@@ -124,7 +124,7 @@ def test_a_workbook(tmp_path):
     ]
     table = read_table(workbook(tmp_path / "t.xlsx", notes=[["Read me"]], data=rows), EXPECT)
     assert cells(table) == [["a", "007"], ["0.5", "3"], ["c", "TRUE"]]
-    assert table.rows[0].where.endswith("t.xlsx, row 5") and table.columns == ["Text", "Label"]
+    assert str(table.rows[0].error("x")).endswith("t.xlsx, row 5: x") and table.columns == ["Text", "Label"]
 
 
 def test_workbooks_that_cannot_be_trusted(tmp_path):

@@ -1,15 +1,14 @@
 """CSV and TSV, with whichever separator makes a table of the file."""
 
 import csv
-from itertools import islice
 from pathlib import Path
 from typing import Literal, TextIO
 
 from coevolve.errors import InputError
 from coevolve.tables import limits
-from coevolve.tables.grid import SAMPLE, Lines, filled, find_header, to_table
+from coevolve.tables.grid import Lines, fill, header_of
 from coevolve.tables.stray_quotes import StrayQuotes
-from coevolve.tables.table import Source, Table
+from coevolve.tables.table import Table
 from coevolve.tables.writing import unguard
 
 
@@ -37,24 +36,17 @@ def read_delimited(path: Path, file: TextIO, names: set[str], guarded: bool) -> 
             ) from None
 
     def merit(separator: str) -> tuple[int, float]:
-        sample = list(islice(filled(lines(separator, strict=False)), SAMPLE))
-        header = find_header(sample, names) if sample else None
-        return (header.known, header.fit) if header else (0, 0)
+        header = header_of(lines(separator, strict=False), names)
+        return header.known, header.fit
 
     separator = max("\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|", key=merit)
     strays = StrayQuotes(separator)
     try:
-        table = to_table(Source(path, "line"), strays.watch(lines(separator)), names)
+        table = fill(Table(path), strays.watch(lines(separator)), names)
     except _BadQuotes:
         if separator != "\t":
             raise
         # Spreadsheets quote the cells of a TSV file, but data sets mostly don't: there a quote is text.
-        return to_table(Source(path, "line"), lines(separator, quotes=False), names)
-    if found := strays.find(lambda: lines(separator)):
-        line, count = found
-        raise InputError(
-            f"{path}, line {line}: a quote opens a cell of {count:,} lines that each look like a row; "
-            'if they are rows, put that text in quotes with its own " written as "", '
-            "and if not, save the table as .xlsx or .jsonl"
-        )
+        return fill(Table(path), lines(separator, quotes=False), names)
+    strays.refuse(table, lambda: lines(separator))
     return table

@@ -4,13 +4,13 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from statistics import median_high
 from typing import NamedTuple
 
 from coevolve.errors import InputError
 from coevolve.tables import limits
-from coevolve.tables.table import Row, Source, Table, plain
+from coevolve.tables.table import Row, Table, plain
 
 Lines = Iterator[tuple[int, list[str]]]
 """Rows of cells, each after the number of its line."""
@@ -32,15 +32,17 @@ class Header(NamedTuple):
     """The share of the rows below that fill two or more of its columns, and nothing beyond."""
 
 
-def filled(lines: Lines) -> Lines:
+def _filled(lines: Lines) -> Lines:
     """Less empty rows, and the fences of a table that was copied from Markdown."""
     for line, cells in lines:
         if any(map(str.strip, cells)) and not (len(cells) == 1 and _FENCE.fullmatch(cells[0])):
             yield line, cells
 
 
-def find_header(sample: list[tuple[int, list[str]]], names: set[str]) -> Header:
+def _find_header(sample: list[tuple[int, list[str]]], names: set[str]) -> Header:
     """The first row that cannot be a title. A label may equal an expected name, so one alone proves little."""
+    if not sample:
+        return Header(0, [], 0, 0)
     rows = [_trimmed(cells) for _, cells in sample]
     counts = [sum(map(bool, cells)) for cells in rows]
     known = [len(names.intersection(plain(cell[:200]) for cell in cells)) for cells in rows]
@@ -68,65 +70,52 @@ def find_header(sample: list[tuple[int, list[str]]], names: set[str]) -> Header:
     return Header(sample[at][0], rows[at], known[at], sum(below) / max(len(below), 1))
 
 
-def to_table(source: Source, lines: Lines, names: set[str]) -> Table:
-    lines = filled(lines)
+def header_of(lines: Lines, names: set[str]) -> Header:
+    return _find_header(list(islice(_filled(lines), SAMPLE)), names)
+
+
+def fill(table: Table, lines: Lines, names: set[str]) -> Table:
+    """Give an empty table its columns and rows."""
+    lines = _filled(lines)
     sample = list(islice(lines, SAMPLE))
-    if not sample:
-        return Table(source.path, [], [])
-    header = find_header(sample, names)
-    columns, width, rows = _distinct(header.cells), len(header.cells), source.rows
+    header = _find_header(sample, names)
+    table.columns, width = _distinct(header.cells), len(header.cells)
     for line, cells in chain((row for row in sample if row[0] > header.line), lines):
         if cells[0].lstrip("\ufeff") == header.cells[0] and _trimmed(cells)[1:] == header.cells[1:] != []:
             continue  # the header again, where files were joined
         if line == header.line + 1 and len(cells) > 1 and all(map(_RULE.fullmatch, cells)):
             continue  # the rule under a Markdown header
-        row = Row(dict(zip(columns, cells, strict=False)), source, line)
-        if len(cells) != width:
-            if len(_trimmed(cells)) > width:
-                raise row.error(
-                    f"{len(_trimmed(cells))} cells, but the header on {source.unit} {header.line} has {width}; "
-                    "name every column, and put text that holds a separator in double quotes"
-                )
-            row.values = dict.fromkeys(columns, "") | row.values
-        rows.append(row)
-        if len(rows) % 1024 == 0:
-            limits.within(source.path, len(rows) * width, limits.MAX_CELLS, "cells")
-        limits.within(source.path, len(rows), limits.MAX_ROWS, "rows")
-    if rows and width > 1 and _says_total(rows[-1]):
-        if not (_lacks_what_others_have(rows[-1], rows[:-1]) and _adds_up(rows[-1], rows[:-1])):
-            raise rows[-1].error("this looks like a row of totals; remove it or, if it is data, move it up")
-        rows.pop()
-    for column in [column for column, name in zip(columns, header.cells, strict=True) if not name]:
-        if not any(row.values[column].strip() for row in rows):  # a margin, and no column
-            columns.remove(column)
-            for row in rows:
+        if len(cells) > width and (count := len(_trimmed(cells))) > width:
+            cure = "name every column, and put text that holds a separator in double quotes"
+            raise table.error(
+                line, f"{count} cells, but the header on {table.unit} {header.line} has {width}; {cure}"
+            )
+        table.add(dict(zip_longest(table.columns, cells[:width], fillvalue="")), line)
+        limits.within(table.path, len(table) * width, limits.MAX_CELLS, "cells")
+    if table.rows and width > 1 and _is_total(table.rows[-1], table.rows[:-1]):
+        table.rows.pop()
+    for column, name in zip(list(table.columns), header.cells, strict=True):
+        if not name and not any(row.values[column].strip() for row in table):  # a margin, and no column
+            table.columns.remove(column)
+            for row in table:
                 del row.values[column]
-    return Table(source.path, columns, rows)
+    return table
 
 
-def _says_total(row: Row) -> bool:
-    """One cell does, and the others hold no words."""
+def _is_total(row: Row, others: list[Row]) -> bool:
+    """Refuses a row that is called a total but could be data: "Average" may as well be a label."""
     words = [cell for cell in row.values.values() if any(map(str.isalpha, cell))]
-    return len(words) == 1 and bool(_TOTALS.fullmatch(words[0]))
-
-
-def _lacks_what_others_have(row: Row, others: list[Row]) -> bool:
-    """Whether it leaves a column empty that nine rows in ten fill."""
+    if len(words) != 1 or not _TOTALS.fullmatch(words[0]):
+        return False
     empty = [column for column, cell in row.values.items() if not cell.strip()]
-    counts = (sum(bool(other.values[column].strip()) for other in others) for column in empty)
-    return bool(others) and any(count >= 0.9 * len(others) for count in counts)
-
-
-def _adds_up(row: Row, others: list[Row]) -> bool:
-    """Whether one of its cells is the sum of its column. "Average" may as well be a label."""
-    for column in row.values:
-        with suppress(InputError):  # a column of something else than numbers
-            total = row.number(column)
-            if total and math.isclose(
-                total, sum(r.number(column) for r in others if r.text(column)), rel_tol=1e-3
-            ):
-                return True
-    return False
+    fillings = (sum(bool(other.values[column].strip()) for other in others) for column in empty)
+    if any(count >= 0.9 * len(others) for count in fillings):
+        for column in row.values:
+            with suppress(InputError):  # a column of something else than numbers
+                total = sum(other.number(column) for other in others if other.text(column))
+                if total and math.isclose(row.number(column), total, rel_tol=1e-3):
+                    return True
+    raise row.error("this looks like a row of totals; remove it or, if it is data, move it up")
 
 
 def _trimmed(cells: list[str]) -> list[str]:

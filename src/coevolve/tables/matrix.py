@@ -6,20 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from coevolve.atomic import replace_file
 from coevolve.errors import InputError
 from coevolve.tables.reading import read_table
 from coevolve.tables.table import Row
 from coevolve.tables.writing import csv_text
 from coevolve.text import one_line
 
-_HEADINGS = {
-    "candidate": ("candidate",),
-    "parent": ("parent",),
-    "task": ("task", "task_id"),
-    "score": ("score",),
-    "cost": ("cost",),
-    "group": ("group",),
-}
 _COLUMNS = ["candidate", "parent", "task", "score", "cost"]
 
 
@@ -66,16 +59,24 @@ class Matrix:
 
 def read_matrix(path: Path) -> Matrix:
     """Rows may come in any order. A row with an empty score is a trial that has no result."""
-    table = read_table(path, expect=[name for names in _HEADINGS.values() for name in names], guarded=True)
-    candidate, task, score = (table.column(what, _HEADINGS[what]) for what in ("candidate", "task", "score"))
-    parent, cost, group = (table.find(what, _HEADINGS[what]) for what in ("parent", "cost", "group"))
+    table = read_table(path, [*_COLUMNS, "task_id", "group"], guarded=True)
+    candidate, task = table.column("candidate", ["candidate"]), table.column("task", ["task", "task_id"])
+    score = table.column("score", ["score"])
+    parent, cost, group = (table.find(name, [name]) for name in ("parent", "cost", "group"))
     matrix = Matrix([])
     for row in table:
         who, what = row.text(candidate, required=True), row.text(task, required=True)
         _note(matrix.parents, who, row, parent)
         _note(matrix.groups, what, row, group)
         if row.text(score):
-            matrix.results.append(Result(who, what, _score(row, score), _cost(row, cost)))
+            result = Result(
+                who, what, row.number(score), row.number(cost) if cost and row.text(cost) else None
+            )
+            if not 0 <= result.score <= 1:
+                raise row.error(f"the score {row.text(score)} is not between 0 and 1")
+            if (result.cost or 0) < 0:
+                raise row.error(f"the cost {row.text(cost)} is negative")
+            matrix.results.append(result)
     if not matrix.results:
         raise InputError(f"{path} has no scores")
     if matrix.groups and (loose := [name for name in matrix.tasks if name not in matrix.groups]):
@@ -88,15 +89,12 @@ def read_matrix(path: Path) -> Matrix:
 
 
 def write_matrix(path: Path, matrix: Matrix) -> None:
-    """Replace the file whole, so that a crash leaves the old one."""
     columns = [*_COLUMNS, "group"] if matrix.groups else _COLUMNS
     rows = (
         (who, matrix.parents.get(who), task, score, cost, matrix.groups.get(task))[: len(columns)]
         for who, task, score, cost in matrix.results
     )
-    draft = path.with_name(f".{path.name}.partial")
-    draft.write_text(csv_text(columns, rows), encoding="utf-8", newline="")
-    draft.replace(path)
+    replace_file(path, csv_text(columns, rows))
 
 
 def open_record(path: Path) -> list[Result]:
@@ -124,19 +122,3 @@ def _note(known: dict[str, str], key: str, row: Row, column: str | None) -> None
     if (value := row.text(column)) and known.setdefault(key, value) != value:
         before, now = one_line(known[key], 60), one_line(value, 60)
         raise row.error(f"the {column} of {one_line(key, 60)!r} is {now!r} here and {before!r} above")
-
-
-def _score(row: Row, column: str) -> float:
-    score = row.number(column)
-    if not 0 <= score <= 1:
-        raise row.error(f"the score {row.text(column)} is not between 0 and 1")
-    return score
-
-
-def _cost(row: Row, column: str | None) -> float | None:
-    if column is None or not row.text(column):
-        return None
-    cost = row.number(column)
-    if cost < 0:
-        raise row.error(f"the cost {row.text(column)} is negative")
-    return cost

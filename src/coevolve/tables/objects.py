@@ -12,47 +12,46 @@ from typing import Any
 
 from coevolve.errors import InputError
 from coevolve.tables import limits
-from coevolve.tables.table import Row, Source, Table, plain
+from coevolve.tables.table import Table, plain
 from coevolve.text import one_line
 
-_SPACE = re.compile(r"[\s\ufeff]*")
-_BETWEEN = re.compile(r"[\s\ufeff,]*")
+_VALUE = re.compile(r"[^\s\ufeff,]")
+"""The start of one."""
 _FENCED = re.compile(r"```\w*(\n.*)```\s*", re.DOTALL)  # copied from Markdown
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def read_objects(path: Path, text: str, names: set[str]) -> Table:
-    source = Source(path, "line")
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1]
-    for line, value in _values(source, text):
-        source.rows.append(Row(value, source, line))
-        limits.within(path, len(source.rows), limits.MAX_ROWS, "rows")
-    if len(source.rows) == 1 and (inner := _unwrapped(path, source.rows[0].values, names)) is not None:
-        limits.within(path, len(inner), limits.MAX_ROWS, "rows")
-        source = Source(path, "item")
-        source.rows += [Row(value, source, number) for number, value in enumerate(inner, 1)]
-    rows = [row for row in source.rows if row.values != {}]
-    for row in rows:
+    table = Table(path)
+    for line, value in _values(table, text):
+        table.add(value, line)
+    if len(table) == 1 and (inner := _unwrapped(path, table.rows[0].values, names)) is not None:
+        table = Table(path, "item")
+        for number, value in enumerate(inner, 1):
+            table.add(value, number)
+    table.rows = [row for row in table if row.values != {}]
+    for row in table:
         if not isinstance(row.values, dict):
             raise row.error(f"a row must be a JSON object, not {one_line(json.dumps(row.values), 40)}")
-    return Table(path, list(dict.fromkeys(chain.from_iterable(row.values for row in rows))), rows)
+    table.columns = list(dict.fromkeys(chain.from_iterable(row.values for row in table)))
+    return table
 
 
-def _values(source: Source, text: str) -> Iterator[tuple[int, Any]]:
+def _values(table: Table, text: str) -> Iterator[tuple[int, Any]]:
     """The values at the top or in a list at the top, each with the line where it starts."""
     # NaN is how Python programs write a missing value.
     constants = {"NaN": None, "Infinity": math.inf, "-Infinity": -math.inf}
     decode = json.JSONDecoder(object_pairs_hook=_object, parse_constant=constants.get).raw_decode
-    start = _skip(_SPACE, text, 0)
-    listed, end = text.startswith("[", start), len(text.rstrip())
-    if listed:
+    stop, end = 0, len(text.rstrip())
+    if opening := re.match(r"[\s\ufeff]*\[", text):
         if not text.endswith("]", 0, end):
-            raise InputError(f"{source.path} opens a JSON list and does not end with its ]")
-        start, end = start + 1, end - 1
-    line, counted = 1, 0
-    while (start := _skip(_BETWEEN, text, start)) < end:
-        line, counted = line + text.count("\n", counted, start), start
+            raise InputError(f"{table.path} opens a JSON list and does not end with its ]")
+        stop, end = opening.end(), end - 1
+    line, start = 1, 0
+    while found := _VALUE.search(text, stop, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
         try:
             value, stop = decode(text, start)
             if stop > end:
@@ -62,9 +61,8 @@ def _values(source: Source, text: str) -> Iterator[tuple[int, Any]]:
             if _SURROGATE.search(text, start, stop):
                 json.dumps(value, ensure_ascii=False).encode()
         except (ValueError, RecursionError) as error:
-            raise Row({}, source, line).error(_problem(error, line)) from None
+            raise table.error(line, _problem(error, line)) from None
         yield line, value
-        start = stop
 
 
 def _problem(error: Exception, line: int) -> str:
@@ -77,11 +75,6 @@ def _problem(error: Exception, line: int) -> str:
         case UnicodeError():
             return r"text holds half of a character (a lone \ud800 to \udfff)"
     return one_line(str(error))
-
-
-def _skip(pattern: re.Pattern[str], text: str, start: int) -> int:
-    found = pattern.match(text, start)
-    return found.end() if found else start
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

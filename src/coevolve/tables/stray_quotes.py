@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from coevolve.tables.grid import Lines
+from coevolve.tables.table import Table
 
 
 class StrayQuotes:
@@ -25,12 +26,12 @@ class StrayQuotes:
                 self._quotes_separators = True
             yield line, cells
 
-    def find(self, again: Callable[[], Lines]) -> tuple[int, int] | None:
-        """The line where the first such cell starts, and how many lines it has. May read the rows `again`."""
+    def refuse(self, table: Table, again: Callable[[], Lines]) -> None:
+        """Raise InputError at the first such cell. May read the rows `again`."""
         usual = max((width for width in self._widths if width > 1), key=self._widths.__getitem__, default=0)
         suspects = [(line, cells) for line, cells in self._spanning if self._splits_into(cells, usual)]
         if not suspects:
-            return None
+            return
         values = defaultdict(set)
         for cells in (cells for _, cells in again() if len(cells) == usual):
             for column, cell in enumerate(cells):
@@ -48,8 +49,12 @@ class StrayQuotes:
             else:
                 swallows = repeats_values or not (self._quotes_separators or self._reads_as_prose(text))
             if swallows:
-                return line, breaks + 1
-        return None
+                raise table.error(
+                    line,
+                    f"a quote opens a cell of {breaks + 1:,} lines that each look like a row; "
+                    'if they are rows, put that text in quotes with its own " written as "", '
+                    "and if not, save the table as .xlsx or .jsonl",
+                )
 
     def _splits_into(self, cells: list[str], width: int) -> bool:
         """Whether each of a row's lines would be a whole row, were its quotes text."""

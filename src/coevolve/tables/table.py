@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from coevolve.errors import InputError
+from coevolve.tables import limits
 from coevolve.text import one_line
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -48,39 +49,15 @@ class FormulaError(str):
     """What a spreadsheet shows for a formula that failed, such as #N/A."""
 
 
-@dataclass(eq=False)
-class Source:
-    """What the rows of one file share."""
-
-    path: Path
-    unit: str
-    """Its word for a position: line, row or item."""
-    rows: list["Row"] = field(default_factory=list, repr=False)
-    _commas: dict[str, bool] = field(default_factory=dict)
-
-    def has_decimal_commas(self, column: str) -> bool:
-        """Whether some cell of the column has a comma that can only be a decimal one."""
-        if column not in self._commas:
-            cells = (_bare(str(row.values.get(column))) for row in self.rows)
-            self._commas[column] = any(
-                _DECIMAL_COMMA.fullmatch(c) and not _THOUSANDS.fullmatch(c) for c in cells
-            )
-        return self._commas[column]
-
-
 @dataclass(slots=True)
 class Row:
     values: dict[str, Any]
     """Text from CSV and Excel; JSON values, nested ones included, from the other formats."""
-    source: Source
+    table: "Table"
     line: int
 
-    @property
-    def where(self) -> str:
-        return f"{self.source.path}, {self.source.unit} {self.line}"
-
     def error(self, problem: str) -> InputError:
-        return InputError(f"{self.where}: {problem}")
+        return self.table.error(self.line, problem)
 
     def text(self, column: str | None, *, required: bool = False) -> str:
         """The cell as text without the space around it; empty for an empty cell or no column."""
@@ -106,7 +83,7 @@ class Row:
     def _with_point(self, column: str, typed: str) -> str:
         text = _bare(typed)
         thousands, decimal = _THOUSANDS.fullmatch(text), _DECIMAL_COMMA.fullmatch(text)
-        if thousands and decimal and not self.source.has_decimal_commas(column):
+        if thousands and decimal and not self.table.has_decimal_commas(column):
             readings = f"{text.replace(',', '.')} or {text.replace(',', '')}"
             raise self.error(f"{column!r} is {typed!r}, which could be {readings}; write one of those")
         if decimal:
@@ -118,19 +95,36 @@ def _bare(number: str) -> str:
     return number.strip().removesuffix("%").strip("$ \xa0\u202f").translate(_SIGNS)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Table:
     path: Path
-    columns: list[str]
-    rows: list[Row]
+    unit: str = "line"
+    """Its word for a position: line, row or item."""
+    columns: list[str] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list, repr=False)
     sheet: str = ""
     """Its name, in a workbook."""
+    _commas: dict[str, bool] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def add(self, values: dict[str, Any], line: int) -> None:
+        self.rows.append(Row(values, self, line))
+        limits.within(self.path, len(self.rows), limits.MAX_ROWS, "rows")
+
+    def error(self, line: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, {self.unit} {line}: {problem}")
+
+    def has_decimal_commas(self, column: str) -> bool:
+        """Whether some cell of the column has a comma that can only be a decimal one."""
+        if column not in self._commas:
+            commas = filter(_DECIMAL_COMMA.fullmatch, (_bare(str(row.values.get(column))) for row in self))
+            self._commas[column] = not all(map(_THOUSANDS.fullmatch, commas))
+        return self._commas[column]
 
     def find(self, what: str, usual: Sequence[str], named: str | None = None, option: str = "") -> str | None:
         """The column that holds `what`: the one that the user `named`, else the one with a `usual` name.

@@ -1,24 +1,29 @@
 """Excel and OpenDocument workbooks, through calamine."""
 
 import zipfile
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from coevolve.errors import InputError
 from coevolve.tables import limits
-from coevolve.tables.grid import SAMPLE, Lines, filled, find_header, to_table
-from coevolve.tables.table import FormulaError, Source, Table, Wanted, listed, plain
+from coevolve.tables.grid import Lines, fill, header_of
+from coevolve.tables.table import FormulaError, Table, Wanted, listed, plain
 from coevolve.text import one_line
 
 
 def read_workbook(path: Path, wanted: Wanted) -> Table:
-    sheets = [sheet for sheet in _visible_sheets(path) if any(filled(_lines(sheet)))]
-    if not sheets:
-        return Table(path, [], [])
-    sheet = _likeliest(path, sheets, wanted) if wanted.sheet is None else _called(path, sheets, wanted.sheet)
-    return replace(to_table(Source(path, "row"), _lines(sheet), wanted.names), sheet=sheet.name)
+    headers = {sheet: header_of(_lines(sheet), wanted.names) for sheet in _visible_sheets(path)}
+    merits = {
+        sheet: (len({*map(plain, header.cells)} & wanted.chosen), header.known)
+        for sheet, header in headers.items()
+        if header.cells
+    }
+    if not merits:
+        return Table(path)
+    sheet = (
+        _likeliest(path, merits, wanted) if wanted.sheet is None else _called(path, [*merits], wanted.sheet)
+    )
+    return fill(Table(path, "row", sheet=sheet.name), _lines(sheet), wanted.names)
 
 
 def _visible_sheets(path: Path) -> list[Any]:
@@ -46,20 +51,16 @@ def _called(path: Path, sheets: list[Any], name: str) -> Any:
     raise InputError(f"{path} has no sheet {name!r}; it has {listed(sheet.name for sheet in sheets)}")
 
 
-def _likeliest(path: Path, sheets: list[Any], wanted: Wanted) -> Any:
-    """The sheet with most of the columns that the user named, and then with most of the usual ones."""
-    merits = {}
-    for sheet in sheets:
-        header = find_header(list(islice(filled(_lines(sheet)), SAMPLE)), wanted.names)
-        merits[sheet] = len({*map(plain, header.cells)} & wanted.chosen), header.known
-    best = max(sheets, key=merits.__getitem__)
+def _likeliest(path: Path, merits: dict[Any, tuple[int, int]], wanted: Wanted) -> Any:
+    """A sheet's merit is how many of the columns that the user named it has, and then of the usual ones."""
+    best = max(merits, key=merits.__getitem__)
 
     def is_rival(sheet: Any) -> bool:
         # A legend of "Category" and "Description" has usual names too, so they cannot rule out a longer table.
         longer = sheet.width > 1 and sheet.height > best.height
         return merits[sheet] == merits[best] or (longer and merits[sheet][0] == merits[best][0])
 
-    if len(rivals := list(filter(is_rival, sheets))) > 1:
+    if len(rivals := list(filter(is_rival, merits))) > 1:
         cure = f"choose one with {wanted.sheet_option}" if wanted.sheet_option else "hide all but one"
         names = listed(sheet.name for sheet in rivals)
         raise InputError(f"{path}: the table could be on the sheets {names}; {cure}")
