@@ -17,7 +17,7 @@ HELLO = Request([{"role": "user", "content": "hello"}])
 
 def cached(inner, path, **values):
     settings = ModelSettings(**{"name": "openai:a", **values})
-    return CachedModel(inner, settings, settings.identity(), path)
+    return CachedModel(lambda: inner, settings, settings.identity(), path)
 
 
 def test_a_reply_is_kept_by_model_and_request(tmp_path):
@@ -85,7 +85,7 @@ def test_processes_share_the_file(tmp_path):
         from coevolve.models import ModelSettings, Request, ScriptedModel
         from coevolve.models.cache import CachedModel
         inner = ScriptedModel(lambda request: str(request.max_tokens))
-        model = CachedModel(inner, ModelSettings(), {}, pathlib.Path(sys.argv[1]))
+        model = CachedModel(lambda: inner, ModelSettings(), {}, pathlib.Path(sys.argv[1]))
         for n in range(1, 200):
             assert model.complete(Request([{}], n)).text == str(n)
     """
@@ -94,8 +94,7 @@ def test_processes_share_the_file(tmp_path):
 
 
 def test_a_cached_reply_imports_no_heavy_library(tmp_path):
-    local = ModelSettings()
-    CachedModel(ScriptedModel(lambda r: "yes"), local, local.identity(), tmp_path / "r.db").complete(HELLO)
+    cached(ScriptedModel(lambda r: "yes"), tmp_path / "r.db", name=ModelSettings().name).complete(HELLO)
     with scripted_server(lambda body: "yes") as server:
         open_model(ModelSettings(name="a", base_url=server.url), tmp_path / "r.db").complete(HELLO)
     program = f"""if True:

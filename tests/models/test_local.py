@@ -6,7 +6,6 @@ import pytest
 
 from coevolve.errors import InputError
 from coevolve.models import ModelSettings, Request, RequestRefused, open_model
-from coevolve.models.local import LocalModel
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -138,8 +137,10 @@ def test_a_folder_without_a_model_is_bad_input(tmp_path):
         open_model(ModelSettings(name=str(tmp_path))).complete(chat("hi"))
 
 
-def test_damaged_weights_are_bad_input(tmp_path):
+def test_damaged_weights_are_bad_input(tmp_path, model):
+    model._tokenizer.save_pretrained(tmp_path)
     transformers.AutoConfig.for_model("llama", **SIZES).save_pretrained(tmp_path)
     (tmp_path / "model.safetensors").write_bytes(b"half a download")
+    damaged = open_model(ModelSettings(name=str(tmp_path)))
     with pytest.raises(InputError, match="cannot load the model"):
-        _ = LocalModel(ModelSettings(name=str(tmp_path)), str(tmp_path))._decoder
+        damaged.complete(chat("hi"))

@@ -18,7 +18,7 @@ from coevolve.errors import InputError
 from coevolve.execution import Handlers, Refusal
 from coevolve.kit.protocol import Answerer
 from coevolve.models import Model, ModelSettings, Reply, Request, RequestRefused, open_model
-from coevolve.models.replies import before_stop
+from coevolve.models.protocol import before_stop
 from coevolve.settings import hint
 
 ModelChoice = str | Mapping[str, Any] | ModelSettings | Model | Callable[[Any], str] | None

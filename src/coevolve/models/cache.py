@@ -4,9 +4,10 @@ import hashlib
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -17,12 +18,14 @@ from coevolve.models.settings import ModelSettings
 
 
 class CachedModel:
-    def __init__(self, model: Model, settings: ModelSettings, identity: dict[str, Any], path: Path) -> None:
-        self._model, self._settings, self._path = model, settings, path
+    def __init__(
+        self, load: Callable[[], Model], settings: ModelSettings, identity: dict[str, Any], path: Path
+    ) -> None:
+        self._load, self._settings, self._path = cache(load), settings, path
         # These two are defaults for a request, and reach the key as part of it.
         self._identity = {k: v for k, v in identity.items() if k not in ("max_tokens", "temperature")}
         self._in_flight: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._lock = threading.Lock()
+        self._lock, self._loading = threading.Lock(), threading.Lock()
         self._connection: sqlite3.Connection | None = None
 
     @property
@@ -47,6 +50,11 @@ class CachedModel:
             if self._settings.kind == "local" or reply.finish not in ("empty", "refused"):
                 self._keep(key, reply)
             return reply
+
+    @property
+    def _model(self) -> Model:
+        with self._loading:
+            return self._load()
 
     def _key(self, request: Request) -> str:
         asked = vars(replace(self._settings.filled(request), fresh=False))

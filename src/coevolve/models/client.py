@@ -3,7 +3,6 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable
 from typing import Any
 
 import tenacity
@@ -13,7 +12,7 @@ from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 
 from coevolve.errors import CoevolveError, InfrastructureError, InputError
-from coevolve.models.conversation import Conversation, Conversations
+from coevolve.models.conversation import Conversation
 from coevolve.models.protocol import Rejected, RequestRefused
 from coevolve.models.providers import PROVIDERS
 from coevolve.models.settings import ModelSettings
@@ -29,7 +28,6 @@ class Client:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._model = _connect(settings)
-        self.conversations = Conversations()
         # The library's connections belong to one event loop, which all calling threads share.
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="hosted-model", daemon=True).start()
@@ -42,7 +40,7 @@ class Client:
         return profile.get("thinking_always_enabled", False) or (effort != "none" if effort else unasked)
 
     def send(
-        self, conversation: Conversation, options: dict[str, Any], full_price: Callable[[], float]
+        self, conversation: Conversation, options: Any, full_price: float
     ) -> tuple[ModelResponse, float]:
         """The response, and the seconds of the attempt that brought it. A timeout costs `full_price`."""
         retrying = tenacity.Retrying(
@@ -52,32 +50,11 @@ class Client:
             reraise=True,
         )
         try:
-            response, seconds = retrying(self._attempt, conversation, self._completed(options))
+            return retrying(self._attempt, conversation, options)
         except Exception as error:
             failure = self._meaning(error)
-            if _may_be_billed(error):
-                failure.cost = full_price()
-        else:
-            self.conversations.remember(conversation, response)
-            return response, seconds
+            failure.cost = full_price if _may_be_billed(error) else 0.0
         raise failure  # out here, since the original may quote the key
-
-    def _completed(self, options: dict[str, Any]) -> dict[str, Any]:
-        """A request's options, with those of `[model]` and what its provider needs."""
-        settings = self._settings
-        options = options | {
-            "max_retries": 0,
-            "timeout": settings.timeout,
-            "request_timeout": settings.timeout,
-        }
-        if effort := settings.reasoning_effort:
-            options["thinking"] = False if effort == "none" else effort
-        if settings.address == PROVIDERS["openai"].url:
-            options |= {"openai_store": False, "max_tokens": max(options["max_tokens"], 16)}  # its minimum
-        if settings.provider is PROVIDERS["anthropic"] and "temperature" in options:
-            # Later versions of its API take no temperature, and the library would drop it.
-            options["extra_headers"] = {"anthropic-version": "2023-06-01"}
-        return options
 
     def _attempt(self, conversation: Conversation, options: Any) -> tuple[ModelResponse, float]:
         started = time.monotonic()
@@ -110,14 +87,14 @@ class Client:
 
 def _cause(error: Exception) -> str:
     """The host's own words, out of whatever it wrapped them in."""
-    body = error.body if isinstance(error, failures.ModelHTTPError) else None
+    if not isinstance(error, failures.ModelHTTPError):
+        return str(error) or type(error).__name__
+    body = error.body
     while isinstance(body, dict) and (
         inner := body.get("error") or body.get("message") or body.get("detail")
     ):
         body = inner
-    if isinstance(error, failures.ModelHTTPError):
-        return f"status {error.status_code}, {body}"
-    return str(error) or type(error).__name__
+    return f"status {error.status_code}, {body}"
 
 
 def _may_be_billed(error: BaseException) -> bool:

@@ -1,39 +1,28 @@
-"""A model behind an API. Its libraries are imported when the first reply is missing from the cache."""
-
-from __future__ import annotations
+"""A model behind an API: what to ask of it, and what to make of its response."""
 
 import json
 import re
 import threading
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from pydantic_ai.messages import ModelResponse
 
 from coevolve.errors import CoevolveError, InfrastructureError, InputError
-from coevolve.models.protocol import Rejected, Reply, Request, RequestRefused
-from coevolve.models.replies import before_stop, finish_of
+from coevolve.models.client import Client
+from coevolve.models.conversation import Conversations, tool_calls
+from coevolve.models.protocol import Rejected, Reply, Request, RequestRefused, before_stop, finish_of
+from coevolve.models.providers import PROVIDERS
 from coevolve.models.settings import ModelSettings
-from coevolve.plugins import extra
-
-if TYPE_CHECKING:
-    from pydantic_ai.messages import ModelResponse
-
-    from coevolve.models.client import Client
 
 
 class HostedModel:
     def __init__(self, settings: ModelSettings) -> None:
-        settings.key()  # a missing key is told before anything is spent
-        self._settings = settings
-        self._slots, self._lock = threading.Semaphore(settings.concurrency), threading.Lock()
-        self._connected: Client | None = None
-        self._has_answered = self._seen_reasoning = False
-
-    @cached_property
-    def window(self) -> int | None:
-        settings = self._settings
+        self._settings, self._client, self._conversations = settings, Client(settings), Conversations()
+        self._slots = threading.Semaphore(settings.concurrency)
+        self._has_answered, self._reasons = False, self._client.reasons
         listing = settings.provider and settings.provider.look_up(settings.served_name, input_tokens=1)
-        return settings.window or (listing.window if listing else None)
+        self.window: int | None = settings.window or (listing.model.context_window if listing else None)
 
     def fits(self, request: Request) -> bool:
         """By an estimate that errs on the long side, since hosts count only when they are called."""
@@ -79,7 +68,7 @@ class HostedModel:
         """Tokens for reasoning, which hosts count against the same limit as the answer."""
         if self._settings.reasoning_tokens is not None:
             return self._settings.reasoning_tokens
-        if not (self._seen_reasoning or self._client().reasons):
+        if not self._reasons:
             return 0
         if self.window is None:
             return 8_000
@@ -88,29 +77,37 @@ class HostedModel:
         return max(0, min(33_000 if self._settings.reasoning_effort in ("xhigh", "max") else 25_000, left))
 
     def _ask(self, request: Request, allowance: int) -> Reply:
-        client = self._client()
-        conversation = client.conversations.translate(request)
-        options: dict[str, Any] = {"max_tokens": (request.max_tokens or 0) + allowance}
+        conversation = self._conversations.translate(request)
+        options = self._options(request, allowance)
+        # Writing to a prompt cache costs extra, at a price that only the price table knows.
+        if conversation.growing and self._settings.input_price is None:
+            options["cache"] = True
+        full_price = self._settings.price(_prompt_tokens(request), options["max_tokens"]) or 0.0
+        response, seconds = self._client.send(conversation, options, full_price)
+        self._conversations.remember(conversation, response)
+        self._has_answered = True
+        return replace(self._reply(request, response), seconds=seconds)
+
+    def _options(self, request: Request, allowance: int) -> dict[str, Any]:
+        settings, limit = self._settings, (request.max_tokens or 0) + allowance
+        options: dict[str, Any] = {"max_tokens": limit, "max_retries": 0}
+        options["timeout"] = options["request_timeout"] = settings.timeout
+        if effort := settings.reasoning_effort:
+            options["thinking"] = False if effort == "none" else effort
+        if settings.address == PROVIDERS["openai"].url:
+            options |= {"openai_store": False, "max_tokens": max(limit, 16)}  # its minimum
         if request.temperature is not None:
             options["temperature"] = request.temperature
+            if settings.provider is PROVIDERS["anthropic"]:
+                # Later versions of its API take no temperature, and the library would drop it.
+                options["extra_headers"] = {"anthropic-version": "2023-06-01"}
         # Stop strings are applied here in any case. A host may refuse blank ones or more than four,
         # or stop at one inside the reasoning or before the answer has begun.
         if not allowance and (stops := [stop for stop in request.stop if stop.strip()]):
             options["stop_sequences"] = stops[:4]
-        # Writing to a prompt cache costs extra, at a price that only the price table knows.
-        if conversation.growing and self._settings.input_price is None:
-            options["cache"] = True
-
-        def full_price() -> float:
-            return self._settings.price(_prompt_tokens(request), options["max_tokens"]) or 0.0
-
-        response, seconds = client.send(conversation, options, full_price)
-        self._has_answered = True
-        return replace(self._reply(request, response), seconds=seconds)
+        return options
 
     def _reply(self, request: Request, response: ModelResponse) -> Reply:
-        from coevolve.models.conversation import tool_calls
-
         usage, calls, whole = response.usage, tool_calls(response), self._settings.scrub(response.text or "")
         # A call that the host left uncounted must still count toward the caps.
         read = usage.input_tokens or _prompt_tokens(request)
@@ -123,7 +120,7 @@ class HostedModel:
             error.cost = cost
             raise error
         whole, thoughts = re.subn(r"(?s)\A\s*<think>.*?(</think>\s*|\Z)", "", whole)
-        self._seen_reasoning |= bool(thoughts or response.thinking or usage.output_reasoning_tokens)
+        self._reasons |= bool(thoughts or response.thinking or usage.output_reasoning_tokens)
         text = before_stop(whole, request.stop)
         reply = Reply(text, tool_calls=calls, input_tokens=read, output_tokens=written, cost=cost)
         if response.finish_reason == "content_filter":
@@ -132,13 +129,6 @@ class HostedModel:
         return replace(
             reply, finish="tool_calls" if calls and not truncated else finish_of(text, truncated=truncated)
         )
-
-    def _client(self) -> Client:
-        with self._lock, extra("hosted"):
-            from coevolve.models.client import Client
-
-            self._connected = self._connected or Client(self._settings)
-            return self._connected
 
 
 def _prompt_tokens(request: Request) -> int:

@@ -1,22 +1,20 @@
-"""A model that runs in this process, through transformers. Nothing is loaded until it is needed."""
+"""A model that runs in this process, through transformers. Its weights are loaded for the first answer."""
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from coevolve.errors import CoevolveError, InfrastructureError, InputError
-from coevolve.models.protocol import Message, Reply, Request, RequestRefused
+import torch
+import transformers
+from jinja2 import TemplateError
+
+from coevolve.errors import InfrastructureError, InputError
+from coevolve.models.decoding import Decoder
+from coevolve.models.protocol import Message, Reply, Request, RequestRefused, before_stop, finish_of
 from coevolve.models.providers import PROVIDERS
-from coevolve.models.replies import before_stop, finish_of
 from coevolve.models.settings import ModelSettings
-from coevolve.plugins import extra
 from coevolve.text import one_line
-
-if TYPE_CHECKING:
-    from coevolve.models.decoding import Decoder
 
 # No tokenizer packs more into a token, so a longer prompt is refused without the work of counting it.
 MAX_TOKEN_LENGTH = 256
@@ -26,15 +24,15 @@ class LocalModel:
     def __init__(self, settings: ModelSettings, source: str) -> None:
         self._settings, self._source = settings, source
         # Two locks, so that `fits` need not wait for a running answer.
-        self._reading, self._running = threading.RLock(), threading.Lock()
-
-    @property
-    def window(self) -> int | None:
-        with self._reading:
-            own = getattr(self._config.get_text_config(), "max_position_embeddings", None)
-            stated = self._tokenizer.model_max_length  # huge where the tokenizer states none
-        limits = [own or (stated if stated < 10**8 else None), self._settings.window]
-        return min(filter(None, limits), default=None)
+        self._reading, self._running = threading.Lock(), threading.Lock()
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self._config = self._load(transformers.AutoConfig)
+        self._tokenizer = self._load(transformers.AutoTokenizer)
+        own = getattr(self._config.get_text_config(), "max_position_embeddings", None)
+        stated = self._tokenizer.model_max_length  # huge where the tokenizer states none
+        limits = [own or (stated if stated < 10**8 else None), settings.window]
+        self.window: int | None = min(filter(None, limits), default=None)
 
     def fits(self, request: Request) -> bool:
         try:
@@ -51,9 +49,9 @@ class LocalModel:
             return bool(request.stop) and before_stop(text := self._text(tokens), request.stop) != text
 
         with self._running:
-            decoder = self._decoder
-            started = time.monotonic()
             try:
+                decoder = self._decoder
+                started = time.monotonic()
                 tokens = decoder.answer(prompt, limit, request.temperature or 0, stopped)
             except (RuntimeError, MemoryError) as error:  # torch's word for being out of memory
                 raise InfrastructureError(f"{self._settings.name} failed: {one_line(str(error))}") from error
@@ -66,21 +64,16 @@ class LocalModel:
     def _prompt(self, request: Request) -> list[int]:
         if request.tools:
             raise RequestRefused("a local model takes no tools; serve it and set base_url in [model]")
-        window = self.window
-        with self._reading:
-            tokenizer = self._tokenizer
-            try:
+        window, tokenizer = self.window, self._tokenizer
+        try:
+            with self._reading:
                 text = self._render(request)
                 if window and len(text) > window * MAX_TOKEN_LENGTH:
-                    raise RequestRefused(f"a prompt of {len(text):,} characters is past the model's window")
+                    raise ValueError(f"a prompt of {len(text):,} characters is past the model's window")
                 prompt: list[int] = tokenizer.encode(text, add_special_tokens=not tokenizer.chat_template)
-            except RequestRefused:
-                raise
-            except Exception as error:  # a chat template may raise anything
-                raise RequestRefused(
-                    f"the model cannot read these messages: {one_line(str(error))}"
-                ) from error
-            room = 0 if self._config.is_encoder_decoder else request.max_tokens or 0
+        except Exception as error:  # a chat template may raise anything
+            raise RequestRefused(f"the model cannot read these messages: {one_line(str(error))}") from error
+        room = 0 if self._config.is_encoder_decoder else request.max_tokens or 0
         if not prompt:
             raise RequestRefused("the prompt is empty")
         if window and len(prompt) + room > window:
@@ -93,8 +86,6 @@ class LocalModel:
     def _render(self, request: Request) -> str:
         if not self._tokenizer.chat_template:
             return "\n\n".join(message["content"] for message in request.messages)
-        from jinja2 import TemplateError
-
         try:
             return self._templated(request.messages)
         except TemplateError:
@@ -114,46 +105,19 @@ class LocalModel:
             return str(self._tokenizer.decode(tokens, skip_special_tokens=True))
 
     @cached_property
-    def _config(self) -> Any:
-        with self._loading() as transformers:
-            return transformers.AutoConfig.from_pretrained(self._source, trust_remote_code=False)
+    def _decoder(self) -> Decoder:
+        device = torch.accelerator.current_accelerator(check_available=True)
+        two_parts = self._config.is_encoder_decoder
+        kind = transformers.AutoModelForSeq2SeqLM if two_parts else transformers.AutoModelForCausalLM
+        # Most CPUs only emulate 16-bit arithmetic, several times slower.
+        network = self._load(kind, dtype="auto" if device else torch.float32)
+        return Decoder(network.to(device or "cpu"), self._tokenizer.eos_token_id)
 
-    @cached_property
-    def _tokenizer(self) -> Any:
-        with self._loading() as transformers:
-            return transformers.AutoTokenizer.from_pretrained(self._source, trust_remote_code=False)
-
-    @cached_property
-    def _decoder(self) -> "Decoder":
-        with self._loading() as transformers:
-            import torch
-
-            from coevolve.models.decoding import Decoder
-
-            device = torch.accelerator.current_accelerator(check_available=True)
-            two_parts = self._config.is_encoder_decoder
-            kind = transformers.AutoModelForSeq2SeqLM if two_parts else transformers.AutoModelForCausalLM
-            # Most CPUs only emulate 16-bit arithmetic, several times slower.
-            dtype = "auto" if device else torch.float32
-            network = kind.from_pretrained(self._source, dtype=dtype, trust_remote_code=False)
-            return Decoder(network.to(device or "cpu"), self._tokenizer.eos_token_id)
-
-    @contextmanager
-    def _loading(self) -> Iterator[Any]:
-        with extra("local"):
-            import torch  # noqa: F401  (without it, transformers imports and fails only later)
-            import transformers
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+    def _load(self, kind: Any, **options: Any) -> Any:
         try:
-            yield transformers
-        except CoevolveError:
-            raise
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"cannot load the model {self._settings.name!r} from a folder or Hugging Face (a hosted "
-                f"one is PROVIDER:MODEL, with {', '.join(PROVIDERS)}): {one_line(str(error))}"
-            ) from error
+            return kind.from_pretrained(self._source, trust_remote_code=False, **options)
         except Exception as error:  # each weight format has its own error for damage, and torch for memory
-            cause = one_line(str(error)) or type(error).__name__
-            raise InputError(f"cannot load the model {self._settings.name!r}: {cause}") from error
+            raise InputError(
+                f"cannot load the model {self._settings.name!r} from a folder or Hugging Face (a hosted one is "
+                f"PROVIDER:MODEL, with {', '.join(PROVIDERS)}): {one_line(str(error)) or type(error).__name__}"
+            ) from error

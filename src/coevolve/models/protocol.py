@@ -59,3 +59,16 @@ class Model(Protocol):
 
     def fits(self, request: Request) -> bool:
         """Whether the prompt leaves room for the reply. Free, and never calls a hosted model."""
+
+
+def before_stop(text: str, stops: list[str]) -> str:
+    """The text up to the first stop string. White space before the answer has begun stops nothing."""
+    start = len(text) - len(text.lstrip())
+    ends = [text.find(stop, start) for stop in stops if stop]
+    return text[: min((end for end in ends if end >= 0), default=len(text))]
+
+
+def finish_of(text: str, *, truncated: bool = False) -> Literal["stop", "truncated", "empty"]:
+    if truncated:
+        return "truncated"
+    return "stop" if text.strip() else "empty"

@@ -1,11 +1,6 @@
 """The hosts that a model's name may start with, as in `anthropic:claude-haiku-4-5`."""
 
-from typing import Literal, NamedTuple
-
-
-class Listing(NamedTuple):
-    dollars: float
-    window: int | None
+from typing import Any, Literal, NamedTuple
 
 
 class Provider(NamedTuple):
@@ -18,15 +13,14 @@ class Provider(NamedTuple):
     price_list: str
     """Its name in the table that genai-prices ships, which is never updated over the network."""
 
-    def look_up(self, model: str, **tokens: int) -> Listing | None:
-        """The price of one call, whose `tokens` are named as in `genai_prices.Usage`; None if not listed."""
+    def look_up(self, model: str, **tokens: int) -> Any:
+        """The price table's entry for one call, whose `tokens` are as in `genai_prices.Usage`; or None."""
         from genai_prices import Usage, calc_price
 
         try:
-            found = calc_price(Usage(**tokens), model, provider_id=self.price_list)
+            return calc_price(Usage(**tokens), model, provider_id=self.price_list)
         except LookupError:
             return None
-        return Listing(float(found.total_price), found.model.context_window)
 
 
 PROVIDERS = {

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from coevolve.models.protocol import Reply, Request
-from coevolve.models.replies import finish_of
+from coevolve.models.protocol import Reply, Request, finish_of
 
 
 class ScriptedModel:

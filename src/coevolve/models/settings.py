@@ -128,7 +128,7 @@ class ModelSettings(Settings):
             cache_read_tokens=cached,
             cache_write_tokens=stored,
         )
-        return listing.dollars if listing else None
+        return float(listing.total_price) if listing else None
 
     def require_price(self) -> None:
         if self.price(1, 1) is None:
