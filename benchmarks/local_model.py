@@ -41,8 +41,8 @@ def main():
     parser.add_argument("data", type=Path, help="a folder with train.jsonl and val.jsonl")
     parser.add_argument("--trials", type=int, default=20)
     args = parser.parse_args()
-    train = read_examples(args.data / "train.jsonl").rows
-    queries = [example.input for example in read_examples(args.data / "val.jsonl").rows[: args.trials]]
+    train, _ = read_examples(args.data / "train.jsonl")
+    queries = [example.input for example in read_examples(args.data / "val.jsonl")[0][: args.trials]]
     labels, settings = sorted({example.label for example in train}), ModelSettings()
     model = open_model(settings)
     model.complete(Request(chat([], [], "Hello"), 1))

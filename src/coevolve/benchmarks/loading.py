@@ -7,13 +7,13 @@ import random
 import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from coevolve.benchmarks.answering import worker
 from coevolve.benchmarks.answering.benchmark import EXPORT_FORMAT, EXPORTED
 from coevolve.benchmarks.answering.meter import read_request
 from coevolve.benchmarks.answering.tape import playing
-from coevolve.benchmarks.classification.form import Form, Spelling
+from coevolve.benchmarks.classification.form import Form, speller
 from coevolve.errors import InputError
 from coevolve.execution import Handlers, Refusal
 from coevolve.kit.protocol import Answerer
@@ -72,7 +72,10 @@ def load(folder: str | os.PathLike[str], model: ModelChoice = None, *, dataset: 
     if len(setup["tape"]) > recorded:
         warnings.warn(f"{path} learned with prompts that were not recorded, and used the model", stacklevel=2)
     handlers = live
-    return Loaded(harness, _spelling(setup))
+    if "form" not in setup:
+        return Loaded(harness, str)
+    form = Form(**setup["form"])
+    return Loaded(harness, speller(form, [form.prefix + label for _, label in setup["examples"]]))
 
 
 def _read(folder: Path) -> dict[str, Any]:
@@ -96,25 +99,15 @@ def _choose(datasets: dict[str, dict[str, Any]], name: str | None) -> dict[str, 
     return datasets[next(iter(datasets)) if name is None else name]
 
 
-def _spelling(setup: Mapping[str, Any]) -> Callable[[str], str]:
-    if "form" not in setup:
-        return str
-    form = Form(**setup["form"])
-    return Spelling(form, (form.prefix + label for _, label in setup["examples"]))
-
-
 def _open(model: Any, exported: Mapping[str, Any], folder: Path) -> Model:
     if model is None or model == exported["name"]:
         return open_model(ModelSettings.parse("model", exported), folder=folder)
-    if isinstance(model, str):
-        return open_model(ModelSettings.parse("model", {"name": model}))
-    if isinstance(model, Mapping):
-        return open_model(ModelSettings.parse("model", model))
+    if isinstance(model, str | Mapping):
+        model = ModelSettings.parse("model", {"name": model} if isinstance(model, str) else model)
     if isinstance(model, ModelSettings):
         return open_model(model)
     if hasattr(model, "complete") and hasattr(model, "fits"):
-        given: Model = model
-        return given
+        return cast(Model, model)
     if callable(model):
         return _Function(model)
     raise InputError(f"model must be a name, settings, a Model or a function, not {type(model).__name__}")

@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coevolve.benchmarks.classification import inference
-from coevolve.benchmarks.classification.form import Form, Spelling
+from coevolve.benchmarks.classification.form import Form, speller
 
-CHARGES = Form("罪名:", ("[罪名]", "<eoa>"), ";", "；,，、")
+CHARGES = Form(prefix="罪名:", markers=["[罪名]", "<eoa>"], separators=";", loose_separators="；,，、")
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_rating_in_stars_may_be_quoted():
 
 
 def test_a_reply_is_spelt_as_the_data_writes_it():
-    spell = Spelling(CHARGES, ["罪名:盗窃;诈骗", "罪名:窝藏、包庇"])
+    spell = speller(CHARGES, ["罪名:盗窃;诈骗", "罪名:窝藏、包庇"])
     assert spell("[罪名]诈骗，盗窃<eoa>") == "罪名:盗窃;诈骗"
     assert spell("诈骗") == "罪名:诈骗"
     assert spell("窝藏、包庇;盗窃") == "罪名:窝藏、包庇;盗窃"
@@ -118,5 +118,5 @@ def test_tags_that_are_labels_are_no_markers():
 
 def test_other_list_punctuation_is_refused_where_it_would_merge_labels():
     form = Form(separators=";")
-    assert "," in inference.infer_loose_separators(form, ["a", "b", "a;b"])
-    assert inference.infer_loose_separators(form, ["a", "b", "a;b", "a, b"]) == ""
+    assert "," in inference.loosened(form, ["a", "b", "a;b"]).loose_separators
+    assert inference.loosened(form, ["a", "b", "a;b", "a, b"]) == form

@@ -1,27 +1,30 @@
 """Run a harness that learns examples and answers queries. Subclasses supply the data and the scoring."""
 
 import json
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from coevolve.benchmarks.answering.meter import Meter
+from coevolve.benchmarks.answering.splitting import Pair, shared_inputs
 from coevolve.benchmarks.answering.tape import Tape, digest, playing
-from coevolve.benchmarks.protocol import Benchmark, Checked, Context, Harness, Outcome, Task
+from coevolve.benchmarks.protocol import SPLITS, Benchmark, Checked, Context, Harness, Outcome, Split, Task
 from coevolve.errors import CandidateError, CoevolveError
-from coevolve.execution import Handlers, Program, Returned
+from coevolve.execution import Program, Returned
 from coevolve.settings import Settings
 from coevolve.text import clip, printable
 
 EXPORTED = "coevolve.json"
 EXPORT_FORMAT = 1
 MAX_ANSWER = 200_000
+_WORKER = "coevolve.benchmarks.answering.worker:Worker"
 
 
 class AnsweringSettings(Settings):
@@ -45,26 +48,35 @@ class Course:
     instruction: str = ""
     labels: Sequence[str] = ()
     separators: str = ""
-    examples: Sequence[tuple[str, str]] = ()
-    held_back: int = 0
-    """How many of the last examples are the tasks of the `train` split. A harness that is tried on
-    them has not learned them; it would only look them up."""
+    examples: Sequence[Pair] = ()
     folders: Mapping[str, Path] = field(default_factory=dict)
 
-    def setup(self, *, whole: bool = True) -> dict[str, Any]:
-        examples = self.examples if whole else self.examples[: len(self.examples) - self.held_back]
-        told = {"instruction": self.instruction, "labels": self.labels, "separators": self.separators}
-        return told | {"examples": examples}
+    @property
+    def setup(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("instruction", "labels", "separators", "examples")}
 
 
 class AnsweringBenchmark(Benchmark):
     settings: AnsweringSettings
     uses_model = True
 
-    def __init__(self, settings: Any, context: Context) -> None:
+    def __init__(self, settings: Any, context: Context, sections: Mapping[str, Any]) -> None:
+        """`sections` has, for each group of tasks, the settings whose train, val and test name its tables."""
         super().__init__(settings, context)
+        self.files = {
+            group: {
+                split: context.folder / file
+                for split in SPLITS
+                if (file := getattr(section, split)) is not None
+            }
+            for group, section in sections.items()
+        }
+        self.rows = cache(self._rows)
         # A warm worker does not learn again, so what it recorded must outlive the call that started it.
         self._tapes: dict[str, Tape] = {}
+
+    @abstractmethod
+    def read(self, group: str, path: Path) -> list[Pair]: ...
 
     @cached_property
     @abstractmethod
@@ -79,26 +91,34 @@ class AnsweringBenchmark(Benchmark):
         """What `load` needs of a data set besides its course."""
         return {}
 
+    def taught_to_drafts(self, count: int) -> int:
+        """How many of so many training rows a draft learns. It is tried on the others, which it cannot look up."""
+        return 0
+
+    def tasks(self, split: Split) -> list[Task]:
+        tasks = []
+        for group in self.files:
+            rows, stem = self.rows(group, split), f"{group}-{split}" if len(self.files) > 1 else split
+            first = self.taught_to_drafts(len(rows)) if split == "train" else 0
+            tasks += [Task(f"{stem}-{n + 1:03}", split, group, *rows[n]) for n in range(first, len(rows))]
+        return tasks
+
     def run(self, harness: Harness, task: Task, repeat: int) -> Outcome:
-        learning, answering = self._learning_meter(), self._answering_meter(fresh=repeat > 0)
-        tape = (harness.memo or {}).get(task.group, {})
-        if task.split == "train":  # learning fewer examples may take calls that are not on the tape
-            program = self._recording(harness, task.group, learning, tape, whole=False)[0]
-        else:
-            program = self._replaying(harness, task.group, tape)
-        with _charged(learning, answering):
+        tape, is_draft = (harness.memo or {}).get(task.group, {}), task.split == "train"
+        with self._metered(fresh=repeat > 0) as (learning, answering):
+            # Learning fewer examples may take calls that are not on the tape.
+            program = self._program(harness, task.group, tape, learning if is_draft else None, is_draft)
             returned = self._ask(program, task.input, answering)
             answer = "" if returned.crash else returned.value
             right, feedback = (False, "") if returned.crash else self.judge(task, answer)
-        metrics = answering.metrics(task.input, returned.seconds)
         return Outcome(
             score=float(right),
             crash=returned.crash,
             output=printable(answer),
             feedback=printable(feedback),
-            trace=_trace(answering, returned, metrics["latency"]),
+            trace=answering.trace(returned),
             cost=learning.cost + answering.cost,
-            metrics=metrics,
+            metrics=answering.metrics(task.input, returned),
         )
 
     def check(self, harness: Harness, max_cost: float | None) -> Checked:
@@ -107,21 +127,33 @@ class AnsweringBenchmark(Benchmark):
         memo: dict[str, Tape] = {}
         cost, calls = 0.0, 0
         for group, course in self.courses.items():
-            left = None if max_cost is None else max_cost - cost
-            learning, answering = self._learning_meter(left), self._answering_meter(max_cost=left)
-            with _charged(learning, answering, earlier=cost):
-                program, tape = self._recording(harness, group, learning, {})
-                self._require(self._ask(program, None, answering))
+            with self._metered(math.inf if max_cost is None else max_cost, spent=cost) as (
+                learning,
+                answering,
+            ):
+                recording = self._program(harness, group, {}, learning)
+                _require(self._ask(recording, None, answering))
+                memo[group] = dict(self._tapes[recording.key])
                 answering.max_cost -= learning.cost
                 # Where there is a tape this is a second worker, which proves that it can be replayed.
-                self._require(self._ask(self._replaying(harness, group, tape), course.probe, answering))
-            memo[group] = dict(tape)
+                _require(self._ask(self._program(harness, group, memo[group]), course.probe, answering))
             cost += learning.cost + answering.cost
             calls += len(learning.calls) + len(answering.calls)
         return Checked(memo if any(memo.values()) else None, cost, calls)
 
     def sealed(self) -> list[Path]:
-        return [self.context.folder / name for name in self.settings.sealed]
+        tests = [files["test"] for files in self.files.values() if "test" in files]
+        return [*tests, *(self.context.folder / name for name in self.settings.sealed)]
+
+    def fixtures(self) -> list[Path]:
+        return [path for files in self.files.values() for split, path in files.items() if split != "test"]
+
+    def caveats(self) -> list[str]:
+        return [
+            f"{group}: {sentence}" if group else sentence
+            for group in self.files
+            for sentence in shared_inputs({split: self.rows(group, split) for split in SPLITS})
+        ]
 
     def export(self, harness: Harness, out: Path) -> None:
         model = self.context.model_settings
@@ -131,47 +163,49 @@ class AnsweringBenchmark(Benchmark):
             "format": EXPORT_FORMAT,
             "model": model.model_dump(exclude_defaults=True) | {"name": str(files) if files else model.name},
             "datasets": {
-                group: course.setup() | self.exported(group) | {"tape": tapes.get(group, {})}
+                group: course.setup | self.exported(group) | {"tape": tapes.get(group, {})}
                 for group, course in self.courses.items()
             },
         }
         (out / EXPORTED).write_text(json.dumps(content), encoding="utf-8")
 
-    def _learning_meter(self, max_cost: float | None = None) -> Meter:
-        most = self.settings.max_learning_calls
-        return Meter(self.context.model, most, "max_learning_calls", max_cost=max_cost)
+    def _rows(self, group: str, split: Split) -> list[Pair]:
+        return self.read(group, self.files[group][split]) if split in self.files[group] else []
 
-    def _answering_meter(self, *, max_cost: float | None = None, fresh: bool = False) -> Meter:
-        return Meter(self.context.model, self.settings.max_calls, "max_calls", max_cost=max_cost, fresh=fresh)
-
-    def _recording(
-        self, harness: Harness, group: str, meter: Meter, start: Tape, *, whole: bool = True
-    ) -> tuple[Program, Tape]:
-        key = self._key(harness, group, start, whole)
-        tape = self._tapes.setdefault(key, dict(start))
-        return self._program(key, harness, group, playing(tape, meter.handlers), whole), tape
-
-    def _replaying(self, harness: Harness, group: str, tape: Tape) -> Program:
-        return self._program(self._key(harness, group, tape, True), harness, group, playing(tape), True)
-
-    def _key(self, harness: Harness, group: str, tape: Tape, whole: bool) -> str:
-        """With nothing on the tape, the worker of the smoke check goes on to serve the trials."""
-        return digest([harness.digest, self._course_digests[group], tape, whole])
+    @contextmanager
+    def _metered(
+        self, max_cost: float = math.inf, spent: float = 0.0, fresh: bool = False
+    ) -> Iterator[tuple[Meter, Meter]]:
+        """A meter for learning and one for answering. Work that fails was still paid for."""
+        model, settings, left = self.context.model, self.settings, max_cost - spent
+        learning = Meter(model, settings.max_learning_calls, "max_learning_calls", left)
+        answering = Meter(model, settings.max_calls, "max_calls", left, fresh)
+        try:
+            yield learning, answering
+        except CoevolveError as error:
+            error.cost += spent + learning.cost + answering.cost
+            raise
 
     @cached_property
     def _course_digests(self) -> dict[str, str]:
         return {
-            group: digest([group, course.setup(), list(map(str, course.folders.values()))])
+            group: digest([group, course.setup, list(map(str, course.folders.values()))])
             for group, course in self.courses.items()
         }
 
-    def _program(self, key: str, harness: Harness, group: str, handlers: Handlers, whole: bool) -> Program:
-        course = self.courses[group]
+    def _program(
+        self, harness: Harness, group: str, tape: Tape, live: Meter | None = None, is_draft: bool = False
+    ) -> Program:
+        """A worker that learns from the tape. With `live`, calls that are not on it are made and recorded."""
+        course, setup = self.courses[group], self.courses[group].setup
+        if is_draft:
+            setup["examples"] = course.examples[: self.taught_to_drafts(len(course.examples))]
+        # With nothing on the tape, the worker of the smoke check goes on to serve the trials.
+        key = digest([harness.digest, self._course_digests[group], tape, is_draft])
+        handlers = playing(self._tapes.setdefault(key, dict(tape)), live.handlers) if live else playing(tape)
         folders = {"harness": harness.folder, **course.folders}
-        target = "coevolve.benchmarks.answering.worker:Worker"
         hidden = (self.context.folder, self.context.record, *self.sealed())
-        timeout = self.settings.learning_timeout
-        return Program(key, target, course.setup(whole=whole), folders, handlers, timeout, hidden)
+        return Program(key, _WORKER, setup, folders, handlers, self.settings.learning_timeout, hidden)
 
     def _ask(self, program: Program, query: str | None, meter: Meter) -> Returned:
         returned = self.context.executor.call(program, query, meter.handlers, self.settings.timeout)
@@ -180,26 +214,7 @@ class AnsweringBenchmark(Benchmark):
         crash = f"its answer is not a string of at most {MAX_ANSWER:,} characters"
         return Returned(None, crash, returned.output, returned.seconds)
 
-    @staticmethod
-    def _require(returned: Returned) -> None:
-        if returned.crash:
-            raise CandidateError(f"{returned.crash}\n{clip(returned.output, 4000)}".strip())
 
-
-@contextmanager
-def _charged(*meters: Meter, earlier: float = 0.0) -> Iterator[None]:
-    """Work that fails was still paid for."""
-    try:
-        yield
-    except CoevolveError as error:
-        error.cost += earlier + sum(meter.cost for meter in meters)
-        raise
-
-
-def _trace(meter: Meter, returned: Returned, latency: float) -> str:
-    parts = [call.traced(number) for number, call in enumerate(meter.calls, 1)]
-    if returned.output:
-        parts.append(f"=== printed\n{returned.output.rstrip()}")
-    ending = "crash" if returned.crash else "answer"
-    parts.append(f"=== {ending}, after {latency:.3f} s\n{returned.crash or returned.value}")
-    return printable("\n".join(parts) + "\n")
+def _require(returned: Returned) -> None:
+    if returned.crash:
+        raise CandidateError(f"{returned.crash}\n{clip(returned.output, 4000)}".strip())

@@ -3,13 +3,13 @@
 import argparse
 import json
 import re
-import shutil
 import tempfile
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from coevolve.benchmarks.answering.splitting import Pair
 from coevolve.benchmarks.protocol import Split
 from coevolve.benchmarks.scaffolding import toml_line
 from coevolve.errors import InputError
@@ -49,14 +49,14 @@ def find_splits(path: Path, besides: Path | None = None) -> dict[Split, Path]:
     tables = [file for file in visible(path) if _is_table(file)]
     if besides and len(tables) > 1:
         tables = [file for file in tables if file.resolve() != besides.resolve() or split_named(file.stem)]
+    if len(tables) == 1:
+        return {"train": tables[0]}
     found: dict[Split, Path] = {}
     for file in tables:
         if split := split_named(file.stem):
             if split in found:
                 raise InputError(f"{found[split]} and {file} could both be the {split} split; keep one")
             found[split] = file
-    if len(tables) == 1:
-        return {"train": tables[0]}
     if tables and not found:
         raise InputError(f"{path} has several tables, none called train, val or test; give the ones to use")
     if unused := [file.name for file in tables if file not in found.values()]:
@@ -81,18 +81,15 @@ def visible(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def splits_folder(folder: Path) -> Iterator[Path]:
-    """A folder to fill, which becomes `splits/` once all is written."""
-    target = folder / SPLITS_FOLDER
+def staged(target: Path) -> Iterator[Path]:
+    """A folder to fill, which becomes `target` once all is written."""
     if target.exists():
         raise InputError(f"{target} exists already; move it or choose another folder")
-    staging = Path(tempfile.mkdtemp(prefix=f".{SPLITS_FOLDER}-", dir=folder))
-    try:
-        (staging / SPLITS_FOLDER).mkdir()
-        yield staging / SPLITS_FOLDER
-        (staging / SPLITS_FOLDER).rename(target)
-    finally:
-        shutil.rmtree(staging)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as staging:
+        (draft := Path(staging, target.name)).mkdir()
+        yield draft
+        draft.rename(target)
 
 
 def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -100,6 +97,17 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     # A lone surrogate is written as the JSON escape that it was read from.
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def write_splits(
+    out: Path, place: str, splits: Mapping[Split, list[Pair]], keys: tuple[str, str], noun: str
+) -> list[str]:
+    """Write each split under `place`, and give the lines of coevolve.toml that name them."""
+    lines = []
+    for split, rows in splits.items():
+        write_rows(out / f"{place}{split}.jsonl", (dict(zip(keys, row, strict=True)) for row in rows))
+        lines.append(toml_line(split, f"{SPLITS_FOLDER}/{place}{split}.jsonl", f"{len(rows):,} {noun}"))
+    return lines
 
 
 def files_to_seal(files: Mapping[Split, Path], splits: Container[Split]) -> list[Path]:

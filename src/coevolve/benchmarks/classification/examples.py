@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from coevolve.errors import InputError
 from coevolve.tables import Row, Table, Wanted, read_table
@@ -45,15 +44,10 @@ def shared_instruction(examples: Iterable[Labelled]) -> str:
     return instructions.pop() if len(instructions) == 1 else ""
 
 
-class Examples(NamedTuple):
-    rows: list[Labelled]
-    notes: list[str]
-    """For the user to check: where in the file they were found."""
-
-
 def read_examples(
     path: Path, input_column: str | None = None, label_column: str | None = None, sheet: str | None = None
-) -> Examples:
+) -> tuple[list[Labelled], list[str]]:
+    """The examples, and notes on where they were found, for the user to check."""
     table = read_table(path, Wanted([*INPUTS, *LABELS], [input_column, label_column], sheet, "--sheet"))
     inputs, labels = _columns(table, input_column, label_column)
     instructions = table.find("instruction", INSTRUCTIONS)
@@ -69,7 +63,7 @@ def read_examples(
     notes = [f"Inputs are in {inputs!r} and labels in {labels!r}{place}."]
     if skipped := len(table) - len(used):
         notes.append(f"Rows of {path.name} that have neither and were left out: {skipped:,}.")
-    return Examples(rows, notes)
+    return rows, notes
 
 
 def _only_numbered(row: Row) -> bool:

@@ -2,27 +2,35 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+
+from pydantic import Field, field_validator
 
 from coevolve.kit.labels import split_members
+from coevolve.settings import Settings
 
 _LEAD_IN = re.compile(r"\**(?:(?:final )?answer|label)\W{0,2}[:：]\**\s*", re.IGNORECASE)
 _ONE_MARK = re.compile(r"(.)(?:\1| )*")
 _WRAPPERS = {'"': '"', "'": "'", "`": "`", "*": "*", "“": "”", "「": "」"}
 
 
-@dataclass(frozen=True)
-class Form:
+class Form(Settings):
     prefix: str = ""
     """What every label starts with, such as `charge:`. A reply may leave it out."""
-    markers: tuple[str, ...] = ()
+    markers: list[str] = Field([])
     """What a reply may put before and after its answer."""
     separators: str = ""
     """Where answers are sets: the characters between members. The first is the one to write."""
     loose_separators: str = ""
     """More characters that count as separators, when a reply and a label are compared."""
     case_sensitive: bool = False
+
+    @field_validator("markers")
+    @classmethod
+    def _pair(cls, markers: list[str]) -> list[str]:
+        if markers and (len(markers) != 2 or not all(markers)):
+            raise ValueError("give an opening and a closing marker, or none")
+        return markers
 
     def matches(self, reply: str, label: str) -> bool:
         """The whole reply must be the label: one that lists several is never right by containing it."""
@@ -32,7 +40,8 @@ class Form:
     def key(self, answer: str) -> frozenset[str]:
         """Equal for two ways of writing the same answer."""
         members = split_members(self._trimmed(answer), self.separators + self.loose_separators)
-        return frozenset(self._folded(_unwrapped(member)) for member in members)
+        composed = (unicodedata.normalize("NFC", _unwrapped(member)) for member in members)
+        return frozenset(composed if self.case_sensitive else map(str.casefold, composed))
 
     def bare(self, label: str) -> str:
         """A label as harnesses see it."""
@@ -40,6 +49,12 @@ class Form:
 
     def members(self, label: str) -> list[str]:
         return split_members(self.bare(label), self.separators)
+
+    def all_members(self, labels: Iterable[str]) -> list[str]:
+        """Each once, in order of appearance."""
+        return list(
+            dict.fromkeys(member for label in dict.fromkeys(labels) for member in self.members(label))
+        )
 
     def unmarked(self, reply: str) -> str:
         """The last marked part of a reply, or all of it. Models often stop before the closing marker."""
@@ -60,33 +75,22 @@ class Form:
             return _unwrapped(text[found.end() :].strip())
         return text
 
-    def _folded(self, member: str) -> str:
-        composed = unicodedata.normalize("NFC", member)
-        return composed if self.case_sensitive else composed.casefold()
 
+def speller(form: Form, labels: list[str]) -> Callable[[str], str]:
+    """Turns a reply into its label as the data first writes it. Any other only loses its markers."""
+    known = {form.key(label): label for label in reversed(dict.fromkeys(labels))}
+    parts = {form.key(member): member for member in reversed(form.all_members(labels))}
 
-class Spelling:
-    """Turns a reply into the label that it stands for, as the data writes it."""
-
-    def __init__(self, form: Form, labels: Iterable[str]) -> None:
-        self._form = form
-        self._labels: dict[frozenset[str], str] = {}
-        self._members: dict[frozenset[str], str] = {}
-        for label in dict.fromkeys(labels):
-            self._labels.setdefault(form.key(label), label)
-            for member in form.members(label):
-                self._members.setdefault(form.key(member), member)
-
-    def __call__(self, reply: str) -> str:
-        """A reply that is no known label stays as it is, less its markers."""
-        form = self._form
+    def spell(reply: str) -> str:
         answer = form.unmarked(reply).strip()
-        if label := self._labels.get(form.key(answer)):
+        if label := known.get(form.key(answer)):
             return label
-        members = [self._members.get(form.key(member), "") for member in form.members(answer)]
+        members = [parts.get(form.key(member), "") for member in form.members(answer)]
         if members and all(members):  # a new combination of known members
             return form.prefix + form.separators[:1].join(dict.fromkeys(members))
         return answer
+
+    return spell
 
 
 def _unwrapped(text: str) -> str:

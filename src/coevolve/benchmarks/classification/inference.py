@@ -1,8 +1,8 @@
 """Guess from a data set's labels how it writes its answers. `init` writes the guesses down for the user."""
 
+import argparse
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from coevolve.benchmarks.classification.form import Form
 from coevolve.kit.labels import split_members
@@ -15,12 +15,17 @@ _NUMBER = re.compile(r"\D{0,3}(\d+[.,]\d+|\d{1,3}([.,]\d{3})+([.,]\d+)?)\D{0,3}"
 _SMILES = re.compile(r"(\[[^\[\]\s]+\]|Br|Cl|[BCNOSPFIbcnosp\d%()=#/\\:.*-])+")
 
 
-def infer_form(labels: Sequence[str], prefix: str | None, separators: str | None) -> Form:
-    """The prefix and separators, where they are not given."""
-    form = Form(prefix=infer_prefix(labels) if prefix is None else prefix)
-    if separators is None:
-        separators = infer_separator([form.bare(label) for label in labels])
-    return replace(form, separators=separators)
+def infer_form(labels: Sequence[str], instruction: str, joined_by: str, args: argparse.Namespace) -> Form:
+    """From the flags, or else from the labels. `joined_by` stands between members that were given as lists."""
+    form = Form(prefix=infer_prefix(labels) if args.prefix is None else args.prefix)
+    bare, separators = list(map(form.bare, labels)), joined_by or args.separators
+    form = Form(
+        prefix=form.prefix,
+        markers=list(args.markers or infer_markers(instruction, bare)),
+        separators=infer_separator(bare) if separators is None else separators,
+        case_sensitive=_are_smiles(bare) if args.case_sensitive is None else args.case_sensitive,
+    )
+    return loosened(form, labels) if args.separators is None else form
 
 
 def infer_prefix(labels: Sequence[str]) -> str:
@@ -41,7 +46,7 @@ def infer_markers(instruction: str, labels: Sequence[str]) -> tuple[str, ...]:
 def infer_separator(labels: Sequence[str]) -> str:
     """The character that joins things which are labels in their own right. `labels` have no prefix."""
     distinct = set(labels)
-    if are_smiles(labels):
+    if _are_smiles(labels):
         return "."  # between molecules
     shares = {mark: _share_recombined(distinct, mark) for mark in _LIST_PUNCTUATION + "|"}
     best = max(shares, key=shares.__getitem__)
@@ -63,7 +68,7 @@ def _share_recombined(labels: set[str], mark: str) -> float:
     return len(sets) / len(joined) if joined else 0.0
 
 
-def are_smiles(labels: Sequence[str]) -> bool:
+def _are_smiles(labels: Sequence[str]) -> bool:
     """Whether the labels are molecules in SMILES notation, where case tells aromatic atoms from others."""
     structured = any(re.search(r"[CNOcn]\d?[(=#]", label) for label in labels)
     return structured and all(_SMILES.fullmatch(label) for label in labels)
@@ -79,12 +84,11 @@ def confused(form: Form, looser: Form, labels: Sequence[str]) -> tuple[str, str]
     return None
 
 
-def infer_loose_separators(form: Form, labels: Sequence[str]) -> str:
-    """The other list punctuation, where answers are lists and accepting it confuses no two labels."""
-    if not set(form.separators) & set(_LIST_PUNCTUATION):
-        return ""
+def loosened(form: Form, labels: Sequence[str]) -> Form:
+    """Accept the other list punctuation too, where answers are lists and that confuses no two labels."""
     others = "".join(mark for mark in _LIST_PUNCTUATION if mark not in form.separators)
-    return "" if confused(form, replace(form, loose_separators=others), labels) else others
+    looser = form.model_copy(update={"loose_separators": others})
+    return form if others == _LIST_PUNCTUATION or confused(form, looser, labels) else looser
 
 
 def are_open(form: Form, labels: Sequence[str]) -> bool:

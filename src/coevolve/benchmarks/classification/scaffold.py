@@ -2,18 +2,13 @@
 
 import argparse
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from coevolve.benchmarks.answering import layout
-from coevolve.benchmarks.answering.splitting import split_notes
-from coevolve.benchmarks.classification import inference
-from coevolve.benchmarks.classification.form import Form
-from coevolve.benchmarks.classification.preparing import Prepared, prepare
+from coevolve.benchmarks.classification.preparing import Prepared
 from coevolve.benchmarks.protocol import Split
 from coevolve.benchmarks.scaffolding import Scaffold, toml_line
 from coevolve.errors import InputError
-from coevolve.text import one_line
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,20 +29,17 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def scaffold(folder: Path, args: argparse.Namespace) -> Scaffold:
     if args.markers and not all(args.markers):
         raise InputError("--markers needs two texts that are not empty")
-    datasets = {name: prepare(source, args) for name, source in _sources(args.data).items()}
-    sealed = [file for dataset in datasets.values() for file in dataset.sealed]
+    datasets = {name: Prepared(source, args) for name, source in _sources(args.data).items()}
+    sealed = [
+        file for dataset in datasets.values() for file in layout.files_to_seal(dataset.files, dataset.splits)
+    ]
     lines = ["[benchmark]", 'kind = "classification"', *layout.sealed_line(sealed, folder)]
-    notes = []
-    for name, dataset in datasets.items():
-        form, is_open = _describe(dataset, args)
-        lines += ["", *_section(name, dataset, form, is_open)]
-        notes += [f"{name}: {note}" for note in _notes(dataset, form, is_open)]
-    with layout.splits_folder(folder) as splits:
+    with layout.staged(folder / layout.SPLITS_FOLDER) as out:
         for name, dataset in datasets.items():
-            for split, rows in dataset.splits.items():
-                layout.write_rows(
-                    splits / name / f"{split}.jsonl", [{"input": x, "label": y} for x, y in rows]
-                )
+            lines += ["", f"[benchmark.datasets.{name}]"]
+            lines += layout.write_splits(out, f"{name}/", dataset.splits, ("input", "label"), "examples")
+            lines += _keys(dataset)
+    notes = [f"{name}: {note}" for name, dataset in datasets.items() for note in dataset.notes()]
     return Scaffold("\n".join(lines) + "\n", ["zero-shot", "few-shot"], notes)
 
 
@@ -77,33 +69,9 @@ def _sources(paths: list[Path]) -> dict[str, dict[Split, Path]]:
     return sources
 
 
-def _describe(dataset: Prepared, args: argparse.Namespace) -> tuple[Form, bool]:
-    """The form of the answers and whether they are open: from the flags, or else from the labels."""
-    labels = dataset.labels
-    form = inference.infer_form(labels, args.prefix, dataset.joined_by or args.separators)
-    bare = [form.bare(label) for label in labels]
-    form = replace(
-        form,
-        markers=tuple(args.markers or inference.infer_markers(dataset.instruction, bare)),
-        case_sensitive=inference.are_smiles(bare) if args.case_sensitive is None else args.case_sensitive,
-    )
-    if args.separators is None:
-        form = replace(form, loose_separators=inference.infer_loose_separators(form, labels))
-    return form, inference.are_open(form, labels) if args.open_answers is None else args.open_answers
-
-
-def _case_twins(form: Form, labels: list[str]) -> tuple[str, str] | None:
-    members = [member for label in dict.fromkeys(labels) for member in form.members(label)]
-    return inference.confused(Form(case_sensitive=True), Form(), members)
-
-
-def _section(name: str, dataset: Prepared, form: Form, is_open: bool) -> list[str]:
-    lines = [f"[benchmark.datasets.{name}]"]
-    for split, rows in dataset.splits.items():
-        lines.append(
-            toml_line(split, f"{layout.SPLITS_FOLDER}/{name}/{split}.jsonl", f"{len(rows):,} examples")
-        )
-    lines += [
+def _keys(dataset: Prepared) -> list[str]:
+    form = dataset.form
+    lines = [
         toml_line("instruction", dataset.instruction, "the task, in a sentence or two for the model"),
         toml_line("separators", form.separators, "if an answer is a set: the characters between its members"),
         toml_line("case_sensitive", form.case_sensitive, "whether letter case tells answers apart"),
@@ -112,29 +80,6 @@ def _section(name: str, dataset: Prepared, form: Form, is_open: bool) -> list[st
         ("loose_separators", form.loose_separators, "these count as separators too, in scoring"),
         ("prefix", form.prefix, "starts every label; a reply may leave it out"),
         ("markers", form.markers, "a reply may put these around its answer"),
-        ("open_answers", is_open, "answers rarely recur, so harnesses get no list of labels"),
+        ("open_answers", dataset.is_open, "answers rarely recur, so harnesses get no list of labels"),
     )
     return lines + [toml_line(*key) for key in seldom_needed if key[1]]
-
-
-def _notes(dataset: Prepared, form: Form, is_open: bool) -> list[str]:
-    members = {
-        split: {form.key(member) for label in {label for _, label in rows} for member in form.members(label)}
-        for split, rows in dataset.splits.items()
-    }
-    sizes = ", ".join(f"{len(rows):,} {split}" for split, rows in dataset.splits.items())
-    kind = "open answers" if is_open else f"{len(members['train']):,} labels"
-    sets = f"; an answer is a set, split on {form.separators!r}" if form.separators else ""
-    notes = [*dataset.notes, f"{sizes} examples; {kind}{sets}."]
-    if not is_open and (unseen := set().union(*members.values()) - members["train"]):
-        notes.append(f"Labels that no training example has, and so no harness is told of: {len(unseen):,}.")
-    if form.case_sensitive and (twins := _case_twins(form, dataset.labels)):
-        pair = " and ".join(repr(one_line(twin, 40)) for twin in twins)
-        notes.append(f"{pair} count as different labels; if they are one, set case_sensitive = false.")
-    if dataset.respelt:
-        rare, usual = (repr(one_line(label, 40)) for label in next(iter(dataset.respelt.items())))
-        notes.append(
-            f"Labels that differ only by case, width, spacing or a full stop are one, so {rare} became {usual} "
-            f"({len(dataset.respelt):,} in all); --case-sensitive keeps them apart."
-        )
-    return notes + split_notes(dataset.splits)

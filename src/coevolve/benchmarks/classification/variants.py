@@ -4,21 +4,19 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 
 from coevolve.benchmarks.classification.form import Form
-from coevolve.errors import InputError
 
 _OTHER_WIDTH = re.compile("[\u3000\uff00-\uffef]+")
 
 
 def commonest(labels: Iterable[str]) -> dict[str, str]:
     """From each rarer spelling to the commonest one."""
-    usual: dict[frozenset[str], str] = {}
+    form, usual = Form(), dict[frozenset[str], str]()
     return {
         label: spelling
         for label, _ in Counter(labels).most_common()
-        if (spelling := usual.setdefault(Form().key(_plain_width(label)), label)) != label
+        if (spelling := usual.setdefault(form.key(_plain_width(label)), label)) != label
     }
 
 
@@ -30,14 +28,11 @@ def respelt(label: str, form: Form, spellings: dict[str, str]) -> str:
     return form.prefix + form.separators[:1].join(spellings.get(member, member) for member in members)
 
 
-def refuse_letters(spellings: dict[str, str], file: Path) -> None:
+def letters(spellings: dict[str, str]) -> list[tuple[str, str]]:
     """Where a label is a single letter, its case may be all that it says."""
-    for rare, usual in spellings.items():
-        if len(rare) == len(usual) == 1 and _plain_width(rare) != _plain_width(usual):
-            raise InputError(
-                f"{file}: {usual!r} and {rare!r} could be two labels or one; "
-                "choose with --case-sensitive or --no-case-sensitive"
-            )
+    return [
+        (a, b) for a, b in spellings.items() if len(a) == len(b) == 1 and _plain_width(a) != _plain_width(b)
+    ]
 
 
 def _plain_width(text: str) -> str:

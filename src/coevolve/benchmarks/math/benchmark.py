@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-import tempfile
 import threading
 from collections.abc import Mapping
 from functools import cached_property
@@ -13,10 +12,11 @@ from pydantic import Field
 
 from coevolve.benchmarks.answering.benchmark import AnsweringBenchmark, AnsweringSettings, Course
 from coevolve.benchmarks.answering.guide import HARNESS_GUIDE
-from coevolve.benchmarks.answering.splitting import shared_inputs
+from coevolve.benchmarks.answering.layout import staged
+from coevolve.benchmarks.answering.splitting import Pair
 from coevolve.benchmarks.answering.tape import digest
 from coevolve.benchmarks.math.problems import read_corpus, read_tasks
-from coevolve.benchmarks.protocol import SPLITS, Context, Harness, Split, Task
+from coevolve.benchmarks.protocol import Context, Harness, Task
 from coevolve.errors import InfrastructureError, InputError
 from coevolve.execution import Program
 from coevolve.text import one_line
@@ -49,12 +49,12 @@ class Math(AnsweringBenchmark):
     guide = HARNESS_GUIDE + _GUIDE
 
     def __init__(self, settings: MathSettings, context: Context) -> None:
-        super().__init__(settings, context)
+        super().__init__(settings, context, {"": settings})
         self._corpus = context.folder / settings.corpus
         self._building = threading.Lock()
 
-    def tasks(self, split: Split) -> list[Task]:
-        return [Task(f"{split}-{n:03}", split, "", *row) for n, row in enumerate(self._rows(split), 1)]
+    def read(self, group: str, path: Path) -> list[Pair]:
+        return read_tasks(path)
 
     @cached_property
     def courses(self) -> Mapping[str, Course]:
@@ -77,14 +77,11 @@ class Math(AnsweringBenchmark):
     def fingerprint(self) -> dict[str, str]:
         return {"corpus": self._corpus_digest, "instruction": digest(self.settings.instruction)}
 
-    def sealed(self) -> list[Path]:
-        return [*self._paths(self.settings.test), *super().sealed()]
-
     def fixtures(self) -> list[Path]:
-        return self._paths(self.settings.train, self.settings.val, self.settings.corpus)
+        return [*super().fixtures(), self._corpus]
 
     def caveats(self) -> list[str]:
-        sentences = shared_inputs({split: self._rows(split) for split in SPLITS})
+        sentences = super().caveats()
         if removed := int((self._index() / "removed").read_text()):
             sentences.append(f"Copies of validation or test problems left out of the index: {removed:,}.")
         return sentences
@@ -95,13 +92,6 @@ class Math(AnsweringBenchmark):
 
     def exported(self, group: str) -> dict[str, Any]:
         return {"corpus": _EXPORTED_CORPUS}
-
-    def _rows(self, split: Split) -> list[tuple[str, str]]:
-        file = getattr(self.settings, split)
-        return read_tasks(self.context.folder / file) if file is not None else []
-
-    def _paths(self, *files: str | None) -> list[Path]:
-        return [self.context.folder / file for file in files if file]
 
     @cached_property
     def _corpus_digest(self) -> str:
@@ -119,10 +109,7 @@ class Math(AnsweringBenchmark):
         folder = self.context.cache / f"corpus-{digest([FORMAT, self._corpus_digest, problems])}"
         with self._building:
             if not folder.is_dir():
-                folder.parent.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=folder.parent) as staging:
-                    (built := Path(staging, "index")).mkdir()
+                with staged(folder) as built:
                     removed = build_index(read_corpus(self._corpus), Copies(problems), built)
                     (built / "removed").write_text(str(removed))
-                    built.rename(folder)
         return folder

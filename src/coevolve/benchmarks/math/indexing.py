@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,14 +58,10 @@ def build_index(corpus: Iterable[Solved], copies: Copies, folder: Path) -> int:
 
 def _difficulty(corpus: list[Solved]) -> NDArray[np.float32]:
     """Ranks from 0 to 1, whatever the user's scale. The length of a solution stands in for a missing one."""
+    from scipy.stats import rankdata
+
     given = np.array([solved.difficulty for solved in corpus], dtype=float)
     known = ~np.isnan(given)
-    ranks = _ranks(np.array([len(solved.solution) for solved in corpus]))
-    ranks[known] = _ranks(given[known])
-    return ranks
-
-
-def _ranks(values: NDArray[Any]) -> NDArray[np.float32]:
-    ordered = np.sort(values)
-    middles = (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
-    return (middles / max(len(values), 1)).astype(np.float32)
+    ranks = (rankdata([len(solved.solution) for solved in corpus]) - 0.5) / len(corpus)
+    ranks[known] = (rankdata(given[known]) - 0.5) / known.sum()
+    return np.asarray(ranks, dtype=np.float32)

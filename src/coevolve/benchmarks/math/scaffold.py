@@ -45,13 +45,8 @@ def scaffold(folder: Path, args: argparse.Namespace) -> Scaffold:
     given = {split: read_tasks(file, *columns, args.sheet) for split, file in files.items()}
     splits = completed(given, files, args, share=0.4, most=MOST_HELD_OUT, learned=False)
 
-    corpus = read_corpus(
-        args.corpus,
-        args.corpus_problem_column,
-        args.solution_column,
-        args.difficulty_column,
-        args.corpus_sheet,
-    )
+    corpus_columns = args.corpus_problem_column, args.solution_column, args.difficulty_column
+    corpus = read_corpus(args.corpus, *corpus_columns, args.corpus_sheet)
     copies = Copies(problem for split, rows in splits.items() if split != "train" for problem, _ in rows)
     others = [solved for solved in corpus if not copies.holds(latex_tokens(solved.problem))]
     kept = list(dict.fromkeys(others))
@@ -60,17 +55,14 @@ def scaffold(folder: Path, args: argparse.Namespace) -> Scaffold:
         raise InputError(f"every problem in {args.corpus} is a copy of a validation or test problem")
 
     sealed = layout.files_to_seal(files, splits) + ([args.corpus] if removed else [])
-    lines = ["[benchmark]", 'kind = "math"']
-    for split, rows in splits.items():
-        use = ", for proposers to try drafts on" if split == "train" else ""
-        lines.append(toml_line(split, f"{SPLITS_FOLDER}/{split}.jsonl", f"{len(rows):,} problems{use}"))
-    size = f"{len(kept):,} solved problems; copies of val and test removed: {removed:,}"
-    lines += [toml_line("corpus", f"{SPLITS_FOLDER}/corpus.jsonl", size), *layout.sealed_line(sealed, folder)]
-
-    with layout.splits_folder(folder) as out:
-        for split, rows in splits.items():
-            layout.write_rows(out / f"{split}.jsonl", ({"problem": x, "answer": y} for x, y in rows))
+    with layout.staged(folder / SPLITS_FOLDER) as out:
+        tables = layout.write_splits(out, "", splits, ("problem", "answer"), "problems")
         layout.write_rows(out / "corpus.jsonl", (solved._asdict() for solved in kept))
+    if "train" in splits:
+        tables[0] += ", for proposers to try drafts on"
+    size = f"{len(kept):,} solved problems; copies of val and test removed: {removed:,}"
+    tables.append(toml_line("corpus", f"{SPLITS_FOLDER}/corpus.jsonl", size))
+    lines = ["[benchmark]", 'kind = "math"', *tables, *layout.sealed_line(sealed, folder)]
     notes = [
         f"{', '.join(f'{len(rows):,} {split}' for split, rows in splits.items())} problems.",
         f"Removed {removed:,} duplicates and near-copies of validation and test problems from the corpus, "
