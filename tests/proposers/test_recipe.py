@@ -157,7 +157,7 @@ def test_a_harness_of_unknown_make_is_no_parent(proposer, tmp_path, source):
 
 def test_a_spent_space_is_reported(proposer, tmp_path):
     proposer.space.blocks = [
-        Block("examples", [Choice("none", "none", "none"), Choice("fixed", "fixed", "fixed")])
+        Block("examples", Choice("none", "none", "none"), Choice("fixed", "fixed", "fixed"))
     ]
     standings = [standing(FOLDERS[name], 0.1) for name in ("zero-shot", "few-shot")]
     assert proposer.propose(Round(tmp_path, tmp_path, 1, 2, 0, standings, None)).exhausted

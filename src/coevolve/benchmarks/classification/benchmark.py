@@ -86,7 +86,9 @@ class Classification(AnsweringBenchmark):
         return {"form": self.datasets[group].model_dump(include=set(Form.model_fields))}
 
     def fingerprint(self) -> dict[str, str]:
-        scoring = {name: dataset.model_dump(exclude={*SPLITS}) for name, dataset in self.datasets.items()}
+        scoring = {
+            name: dataset.model_dump(exclude=set[str](SPLITS)) for name, dataset in self.datasets.items()
+        }
         examples = {name: self.rows(name, "train") for name in self.datasets}
         return {"training examples": digest(examples), "instruction and scoring": digest(scoring)}
 

@@ -17,7 +17,7 @@ _WRAPPERS = {'"': '"', "'": "'", "`": "`", "*": "*", "“": "”", "「": "」"}
 class Form(Settings):
     prefix: str = ""
     """What every label starts with, such as `charge:`. A reply may leave it out."""
-    markers: list[str] = Field([])
+    markers: list[str] = Field(default=[])
     """What a reply may put before and after its answer."""
     separators: str = ""
     """Where answers are sets: the characters between members. The first is the one to write."""

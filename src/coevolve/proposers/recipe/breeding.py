@@ -60,10 +60,10 @@ def _mutations(space: Space, start: Child, rng: np.random.Generator) -> Iterator
     level = [start.recipe]
     for steps in range(1, STEPS + 1):
         level = [
-            space.complete({**level[number], block.name: choice.value})
+            space.complete({**level[number], block.name: value})
             for number in rng.permutation(len(level))[:BREADTH]
             for block in space.blocks
-            for choice in block.choices
-            if level[number].get(block.name, choice.value) != choice.value
+            for value in block.values
+            if level[number].get(block.name, value) != value
         ]
         yield from (Child(recipe, start.parents, steps) for recipe in level)

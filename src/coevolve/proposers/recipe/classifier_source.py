@@ -27,10 +27,8 @@ def write_classifier(recipe: Recipe) -> str:
     answer, fallback = ["reply = self.prompter.ask(query)"], "reply"
     if recipe["examples"] == "fixed":
         build.append(f"self.sample = Sample({recipe['sample']})")
-        learn, answer = (
-            ["self.sample.add(example)"],
-            ["reply = self.prompter.ask(query, self.sample.examples)"],
-        )
+        learn = ["self.sample.add(example)"]
+        answer = ["reply = self.prompter.ask(query, self.sample.examples)"]
     elif recipe["examples"] == "nearest":
         build += _memory(recipe)
         learn = [f"self.{'memory' if recipe['lessons'] == 'none' else 'lessons'}.add(example)"]

@@ -59,8 +59,9 @@ class RecipeProposer(Proposer):
         return None if values is None else Known(standing, self.space.complete(values))
 
     def _untried(self, known: list[Known], round: Round, rng: np.random.Generator) -> list[Child]:
-        tried, rejections = {tag(each.recipe) for each in known}, round.history / "rejected.md"
+        rejections = round.history / "rejected.md"
         rejected = rejections.read_text(encoding="utf-8") if rejections.exists() else ""
+        tried = {tag(each.recipe) for each in known}
         ranked = sorted(known, key=lambda each: not each.standing.eligible)
         pool: dict[str, Child] = {}
         for start in range(0, len(ranked) or 1, LEADERS):  # further down only where the leaders are spent
@@ -76,9 +77,7 @@ class RecipeProposer(Proposer):
         before = child.parents[0].recipe if child.parents else {}
         changed = differences(child.recipe, before)
         # Blocks that only came to life with their defaults go without saying.
-        defaults = {
-            block.name: block.choices[0].value for block in self.space.blocks if block.name not in before
-        }
+        defaults = {block.name: block.values[0] for block in self.space.blocks if block.name not in before}
         choices = self.space.choices(differences(changed, defaults)) or self.space.choices(changed)[:1]
         change = "; ".join(choice.phrase for choice in choices)
         change = f"{change[:1].upper()}{change[1:]}."

@@ -1,7 +1,6 @@
 """Look into a harness's source without running it."""
 
 import ast
-from collections.abc import Iterator
 
 from coevolve.proposers.recipe.space import Value
 
@@ -15,24 +14,21 @@ class Source:
         """The plain values assigned at the top of the module or of a class."""
         bodies = [self.tree.body, *(node.body for node in self.tree.body if isinstance(node, ast.ClassDef))]
         for node in (statement for body in bodies for statement in body):
-            if (
-                isinstance(node, ast.Assign | ast.AnnAssign)
-                and (value := self._value(node.value)) is not None
-            ):
-                target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-                self.constants[_name(target)] = value
+            match node:
+                case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target):
+                    if (value := self._value(node.value)) is not None:
+                        self.constants[_name(target)] = value
 
     def argument(self, function: str, place: int | str, default: Value) -> Value:
         """The last plain value given to a function or method of this name, by position or keyword."""
-        values = (self._value(node) for node in self._arguments(function, place))
-        return [default, *(value for value in values if value is not None)][-1]
-
-    def _arguments(self, function: str, place: int | str) -> Iterator[ast.expr]:
         calls = [node for node in ast.walk(self.tree) if isinstance(node, ast.Call)]
-        for call in sorted(calls, key=lambda call: (call.end_lineno, call.end_col_offset)):
-            if _name(call.func) == function:
-                yield from (node for position, node in enumerate(call.args) if position == place)
-                yield from (keyword.value for keyword in call.keywords if keyword.arg == place)
+        for call in sorted(calls, key=lambda call: (call.end_lineno, call.end_col_offset), reverse=True):
+            given = dict(
+                [*enumerate(call.args), *((keyword.arg, keyword.value) for keyword in call.keywords)]
+            )
+            if _name(call.func) == function and (value := self._value(given.get(place))) is not None:
+                return value
+        return default
 
     def _value(self, node: ast.expr | None) -> Value | None:
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):

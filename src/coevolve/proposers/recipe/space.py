@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from coevolve.benchmarks import Benchmark
 
@@ -23,19 +22,29 @@ class Choice:
     """A guess at what it adds to the score, which the scores then overrule."""
 
 
-@dataclass(frozen=True)
 class Block:
-    name: str
-    choices: Sequence[Choice]
-    """The first is the default."""
-    active: Callable[[Recipe], bool] = lambda recipe: True
-    """Whether it has any effect, given the active blocks before it. If not, recipes leave it out."""
-    spread: float = 0.04
-    """How far off the priors may be, as a standard deviation."""
+    """The first choice is the default. `spread` is how far off the priors may be, as a standard deviation.
 
-    @cached_property
-    def values(self) -> list[Value]:
-        return [choice.value for choice in self.choices]
+    `active` says whether it has any effect, given the active blocks before it. If not, recipes leave it out.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *choices: Choice,
+        active: Callable[[Recipe], bool] = lambda recipe: True,
+        spread: float = 0.04,
+    ) -> None:
+        self.name, self.choices, self.active, self.spread = name, choices, active, spread
+        self.values = [choice.value for choice in choices]
+
+    def nearest(self, value: Value | None) -> Value:
+        if value in self.values:
+            return self.values[self.values.index(value)]
+        numbers = [each for each in self.values if not isinstance(each, str | bool)]
+        if numbers and isinstance(value, int | float):
+            return min(numbers, key=lambda number: abs(number - value))
+        return self.values[0]
 
 
 class Space(ABC):
@@ -66,23 +75,9 @@ class Space(ABC):
         recipe: dict[str, Value] = {}
         for block in self.blocks:
             if block.active(recipe):
-                recipe[block.name] = _nearest(block, values.get(block.name))
+                recipe[block.name] = block.nearest(values.get(block.name))
         return recipe
 
     def choices(self, recipe: Recipe) -> list[Choice]:
-        return [
-            choice
-            for block in self.blocks
-            for choice in block.choices
-            if block.name in recipe and choice.value == recipe[block.name]
-        ]
-
-
-def _nearest(block: Block, value: Value | None) -> Value:
-    values = block.values
-    if value in values:
-        return values[values.index(value)]
-    numbers = [each for each in values if not isinstance(each, str | bool)]
-    if numbers and isinstance(value, int | float):
-        return min(numbers, key=lambda number: abs(number - value))
-    return values[0]
+        chosen = (block for block in self.blocks if block.name in recipe)
+        return [block.choices[block.values.index(recipe[block.name])] for block in chosen]

@@ -10,9 +10,8 @@ _TERMINUS_BYTES, _KIRA_BYTES = 10_000, 30_000
 
 
 def _switch(name: str, slug: str, what: str, prior: float) -> Block:
-    return Block(
-        name, [Choice(False, f"no-{slug}", f"do without {what}"), Choice(True, slug, f"use {what}", prior)]
-    )
+    off, on = Choice(False, f"no-{slug}", f"do without {what}"), Choice(True, slug, f"use {what}", prior)
+    return Block(name, off, on)
 
 
 class TerminalSpace(Space):
@@ -23,7 +22,7 @@ class TerminalSpace(Space):
         _switch("EarlyReturn", "early-return", "early return from finished commands", 0.04),
         Block(
             "output_bytes",
-            [
+            *[
                 Choice(
                     size, f"output-{size // 1000}kb", f"show {size // 1000} KB of a command's output", prior
                 )
@@ -32,13 +31,13 @@ class TerminalSpace(Space):
         ),
         Block(
             "snapshot_entries",
-            [Choice(n, f"list-{n}", f"list {n} entries in the snapshot") for n in (20, 60)],
+            *[Choice(n, f"list-{n}", f"list {n} entries in the snapshot") for n in (20, 60)],
             active=lambda recipe: bool(recipe["Snapshot"]),
             spread=0.01,
         ),
         Block(
             "first_wait",
-            [Choice(s, f"wait-{s * 1000:.0f}ms", f"first look at the pane after {s} s") for s in (0.5, 0.2)],
+            *[Choice(s, f"wait-{s * 1000:.0f}ms", f"first look at the pane after {s} s") for s in (0.5, 0.2)],
             active=lambda recipe: bool(recipe["EarlyReturn"]),
             spread=0.01,
         ),
@@ -64,9 +63,7 @@ class TerminalSpace(Space):
             return None
         values: dict[str, Value] = {**code.constants, **{name: name in names for name in _SWITCHES}}
         capped = "OutputCap" in names
-        values["output_bytes"] = (
-            code.constants.get("output_bytes", _KIRA_BYTES) if capped else _TERMINUS_BYTES
-        )
+        values["output_bytes"] = values.get("output_bytes", _KIRA_BYTES) if capped else _TERMINUS_BYTES
         return self.complete(values)
 
     def size(self, recipe: Recipe) -> float:
