@@ -16,7 +16,7 @@ import pytest
 
 import coevolve
 from coevolve.errors import CandidateError, InfrastructureError, InputError
-from coevolve.execution import Command, ExecutionSettings, SandboxSettings, open_executor
+from coevolve.execution import Command, ExecutionSettings, Refusal, SandboxSettings, open_executor
 from coevolve.execution.installations import python_running
 from coevolve.execution.project import command_access
 from coevolve.execution.ray.connection import private_ray
@@ -89,6 +89,7 @@ def private(folder):
             return {"model": handler}
 
         assert executor.call(program, ask, failing(CandidateError), 60).crash == "why"
+        assert executor.call(program, ask, failing(Refusal), 60).crash == "Refusal: why"
         with pytest.raises(InputError, match="why"):
             executor.call(program, ask, failing(InputError), 60)
 

@@ -40,10 +40,9 @@ def test_files_input_and_output_pass_through(executor, tmp_path):
             shared={"FOLDER": tmp_path},
             inputs={"IN": b"input "},
             outputs=["OUT", "UNWRITTEN"],
-            stdin=b"stdin",
         )
     )
-    assert finished.files == {"OUT": b"shared input stdin"}
+    assert finished.files == {"OUT": b"shared input "}
     assert (finished.output, finished.failure) == ("out\nerror\n", "exited with status 3")
     assert not list(executor.launcher().root.iterdir())
 
@@ -196,19 +195,20 @@ def test_a_killed_coordinator_leaves_nothing(tmp_path, number):
 
 
 def test_abandoned_scratch_is_removed_and_live_scratch_is_not(tmp_path):
-    live, abandoned = scratch.make_root(str(tmp_path)), tmp_path / "coevolve-scratch-old"
-    abandoned.mkdir()
-    for folder in (live, abandoned):
-        os.utime(folder, (0, 0))
-    scratch.make_root(str(tmp_path))
-    assert (live.exists(), abandoned.exists()) == (True, False)
+    (abandoned := tmp_path / "coevolve-scratch-old").mkdir()
+    with scratch.own_root(str(tmp_path)) as live:
+        for folder in (live, abandoned):
+            os.utime(folder, (0, 0))
+        with scratch.own_root(str(tmp_path)):
+            assert (live.exists(), abandoned.exists()) == (True, False)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_writable_temporary_folder_shows_no_other_scratch_space(tmp_path, monkeypatch):
     monkeypatch.setattr(scratch.tempfile, "tempdir", str(tmp_path))
-    (scratch.make_root(scratch.home()) / "login").write_text("lent")
     line = f"cd {tmp_path}; echo open > $TMPDIR/own; cat $TMPDIR/own */*/login"
-    with LocalExecutor(SandboxSettings()) as executor:
+    with LocalExecutor(SandboxSettings()) as executor, scratch.own_root(scratch.home()) as other:
+        (other / "login").write_text("lent")
         finished = executor.run(Command(["sh", "-c", line], 60, Access(writable=(tmp_path,))))
     assert finished.output.startswith("open") and "lent" not in finished.output
 

@@ -45,7 +45,7 @@ def test_a_parcel_arrives_whole_in_small_batches_without_what_is_hidden(tmp_path
         (source / name).write_bytes(data)
     (source / "link").symlink_to("d0/secret")
     (source / "d1/f1").chmod(0o755)
-    parcel = parcels.pack(source, [source / "d0/secret"])
+    parcel = parcels.Parcel(source, [source / "d0/secret"])
     for batch in parcel.batches():
         parcels.unpack(batch, tmp_path)
     copy = tmp_path / "project"
@@ -53,4 +53,8 @@ def test_a_parcel_arrives_whole_in_small_batches_without_what_is_hidden(tmp_path
         str(path.relative_to(copy)): path.read_bytes() for path in copy.rglob("*") if path.is_file()
     } == files
     assert os.access(copy / "d1/f1", os.X_OK)
-    assert parcels.pack(copy).digest == parcel.digest
+    assert (
+        parcels.Parcel(source, [source / "d0/secret"]).digest
+        == parcel.digest
+        != parcels.Parcel(source).digest
+    )

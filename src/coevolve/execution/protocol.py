@@ -53,7 +53,6 @@ class Command:
     """Contents of files to put in the scratch space, by variable."""
     outputs: Sequence[str] = ()
     """Variables that name files for the command to write."""
-    stdin: bytes = b""
 
 
 @dataclass(frozen=True)

@@ -28,22 +28,31 @@ def home() -> str:
     return str(folder)
 
 
-def make_root(parent: str) -> Path:
-    """A folder for this process's scratch spaces, locked until it ends. Abandoned ones are removed."""
+@contextmanager
+def own_root(parent: str) -> Iterator[Path]:
+    """A folder that is locked while it is in use. Should this process be killed, the next caller removes it."""
     for old in Path(parent).glob(f"{_PREFIX}*"):
         with suppress(OSError):
-            descriptor = os.open(old, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-            try:
-                found = os.fstat(descriptor)
-                # A new one may not have been locked yet.
-                if found.st_uid == os.getuid() and found.st_mtime < time.time() - 60:
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            found = old.lstat()
+            if found.st_uid == os.getuid() and found.st_mtime < time.time() - 60:  # a new one may be unlocked
+                with _locked(old):
                     remove(old)
-            finally:
-                os.close(descriptor)
-    root = tempfile.mkdtemp(prefix=_PREFIX, dir=parent)
-    fcntl.flock(os.open(root, os.O_RDONLY), fcntl.LOCK_EX)
-    return Path(root).resolve()
+    root = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent)).resolve()
+    try:
+        with _locked(root):
+            yield root
+    finally:
+        remove_root(root)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def remove_root(root: Path) -> None:

@@ -12,6 +12,15 @@ def encode(message: dict[str, Any]) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
+def decode(data: bytes | bytearray) -> dict[str, Any] | None:
+    """What untrusted code wrote, if it is a JSON object."""
+    try:
+        found = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+    return found if isinstance(found, dict) else None
+
+
 def receive(channel: socket.socket) -> Any:
     """Wait for the next message. The other side sends no second one before it has an answer."""
     chunks = [b""]

@@ -1,11 +1,11 @@
 """One of the user's commands after it ran: what it printed, and what it wrote to its files."""
 
 import json
-from contextlib import suppress
 from typing import Any
 
 from coevolve.benchmarks.command.tasks import as_text
 from coevolve.execution import Finished
+from coevolve.execution.wire import decode
 from coevolve.text import one_line
 
 OUTPUT, RESULT = "COEVOLVE_OUTPUT", "COEVOLVE_RESULT"
@@ -16,10 +16,9 @@ class Step:
     """Nonsense in the result is a `failure` with a reason. The score is left for the search to judge."""
 
     def __init__(self, key: str, finished: Finished, feeds_scorer: bool) -> None:
-        written, parsed = finished.files.get(RESULT), None
-        with suppress(ValueError, RecursionError):
-            parsed = json.loads(written or "")
-        self.result: dict[str, Any] = parsed if isinstance(parsed, dict) else {}
+        written = finished.files.get(RESULT)
+        parsed = decode(written or b"")
+        self.result = parsed or {}
         self.output, self.value = finished.files.get(OUTPUT), None
         """`value` is the output as JSON holds it, if it came from the result."""
         if self.output is None and "output" in self.result:
@@ -27,7 +26,7 @@ class Step:
         elif self.output is None and feeds_scorer:  # All that it wrote is its output, which need not be JSON.
             self.output, self.value, written = written, self.result or None, None
         cost, failure = self.result.get("cost"), finished.explained(lines=1, limit=200)
-        if not failure and written is not None and not isinstance(parsed, dict):
+        if not failure and written is not None and parsed is None:
             start = one_line(written[:200].decode(errors="replace"), 60)
             failure = f"wrote {start!r} to ${RESULT}, which is not a JSON object"
         elif not failure and cost is not None and not _is_amount(cost):

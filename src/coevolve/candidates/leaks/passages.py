@@ -55,7 +55,7 @@ def copied_passage(squeezed: bytes, corpus: Corpus) -> Finding | None:
         own = telling({piece for text in partly for piece in _shingles(text)})
         for row, part, text in texts:
             covered, piece = suspects.get(text, (0, b""))
-            mostly = text in partly and SHINGLE <= _particular(text, own) <= covered / 0.9
+            mostly = text in partly and covered >= 0.9 * _particular(text, own)
             if covered >= PASSAGE or text in whole or mostly:
                 quote = _quote(row.task.input if part == "input" else row.task.expected, piece)
                 return Finding(f"copies the {part} of validation task {names([row])} ({quote!r})", piece)

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -39,16 +39,13 @@ class LocalExecutor:
             files = {name: space / f"{name.lower()}.json" for name in (*command.inputs, *command.outputs)}
             for name, content in command.inputs.items():
                 files[name].write_bytes(content)
-            stdin = space / "stdin" if command.stdin else Path(os.devnull)
-            if command.stdin:
-                stdin.write_bytes(command.stdin)
             shared = {name: path.resolve() for name, path in command.shared.items()}
             paths = {name: str(path) for name, path in (files | shared).items()}
             env = {"HOME": str(space), "TMPDIR": str(space), **command.env, **paths}
             cwd = (command.cwd or space).resolve()
             access = _access(command, cwd, shared.values())
-            with launcher.start(command.argv, access, space, cwd=cwd, env=env, stdin=stdin) as job:
-                launcher.confirm(job, command.timeout)
+            with closing(launcher.start(command.argv, access, space, cwd=cwd, env=env)) as job:
+                job.confirm(command.timeout)
                 finished = job.verdict(command.timeout)
             written = {}
             for name in command.outputs:

@@ -1,18 +1,15 @@
 """The coordinator's end of the launcher process."""
 
-import errno
 import os
 import resource
 import socket
 import subprocess
-import time
 import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from coevolve.errors import InfrastructureError, InputError
+from coevolve.errors import InfrastructureError
 from coevolve.execution import installations, sandbox, scratch
 from coevolve.execution.local.job import COMMAND_OUTPUT, WORKER_OUTPUT, Job
 from coevolve.execution.protocol import Access
@@ -20,7 +17,6 @@ from coevolve.execution.settings import SandboxSettings
 from coevolve.execution.wire import encode, receive
 
 _DESCRIPTORS = 8192
-_SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ENOSPC)
 
 
 class Launcher:
@@ -28,14 +24,12 @@ class Launcher:
         self.enabled = settings.enabled
         self.limits = {"memory_mb": settings.memory_mb, "processes": settings.processes}
         temporary = scratch.home()
+        argv = installations.python_running("coevolve.execution.spawned.launcher_process")
         _allow_many_descriptors()
         self._control, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
-                [
-                    *installations.python_running("coevolve.execution.spawned.launcher_process"),
-                    str(theirs.fileno()),
-                ],
+                [*argv, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -62,11 +56,10 @@ class Launcher:
         *,
         cwd: Path,
         env: Mapping[str, str],
-        stdin: Path = Path(os.devnull),
         listable: Sequence[Path] = (),
         worker: bool = False,
     ) -> Job:
-        """Follow with `confirm`. `space` is the job's scratch space, inside `root`."""
+        """Follow with `Job.confirm`. `space` is the job's scratch space, inside `root`."""
         confinement = None
         if self.enabled:
             self.support.require()
@@ -76,26 +69,21 @@ class Launcher:
                 "support": self.support,
                 "protected": [os.getpid(), -os.getpgrp(), self.pid, self.process.pid, -self.process.pid],
             }
-        job = {"argv": list(argv), "cwd": str(cwd), "env": dict(env), "stdin": str(stdin), "worker": worker}
-        return Job(
-            self._control, {**job, "sandbox": confinement}, WORKER_OUTPUT if worker else COMMAND_OUTPUT
-        )
-
-    def confirm(self, job: Job, timeout: float) -> dict[str, Any] | None:
-        """The job's first message, unless that says that it could not be started."""
-        message = job.receive(time.monotonic() + timeout)
-        if message and "failed" in message:
-            raise (InfrastructureError if message["errno"] in _SHORTAGES else InputError)(message["failed"])
-        return message
+        job = {
+            "argv": list(argv),
+            "cwd": str(cwd),
+            "env": dict(env),
+            "worker": worker,
+            "sandbox": confinement,
+        }
+        return Job(self._control, job, WORKER_OUTPUT if worker else COMMAND_OUTPUT)
 
 
 def _allow_many_descriptors() -> None:
     """Every job takes three, and macOS starts a process with 256."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 < soft < _DESCRIPTORS:
-        resource.setrlimit(
-            resource.RLIMIT_NOFILE, (_DESCRIPTORS if hard < 0 else min(hard, _DESCRIPTORS), hard)
-        )
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 < hard < _DESCRIPTORS else _DESCRIPTORS, hard))
 
 
 def _close(control: socket.socket, process: subprocess.Popen[bytes], root: Path, owner: int) -> None:

@@ -5,12 +5,13 @@ import sys
 import tempfile
 import threading
 import time
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from coevolve.errors import CandidateError, InfrastructureError
+from coevolve.errors import CandidateError, CoevolveError, InfrastructureError
 from coevolve.execution import installations, scratch
 from coevolve.execution.local.job import WORKER_OUTPUT, Job, Lost
 from coevolve.execution.local.launcher import Launcher
@@ -43,49 +44,39 @@ class Worker:
         self._calls = self._most_calls = 0
         self._spares: list[_Fork] = []
         self._ending: list[Job] = []
+        self._set_up = Future[Returned]()
         self._space = Path(tempfile.mkdtemp(prefix="", dir=launcher.root))
-        home = self._space / "set-up"
-        home.mkdir()
+        (home := self._space / "set-up").mkdir()
         packages = installations.packages(program.target)
         self._job = launcher.start(
             installations.python_running("coevolve.execution.spawned.worker_process", program.target),
             Access(readable=(*packages, *program.folders.values()), hidden=program.hidden),
             self._space,
             cwd=home,
-            env={
-                **installations.python_environment(),
-                **_ENVIRONMENT,
-                "HOME": str(home),
-                "TMPDIR": str(home),
-            },
+            env=installations.python_environment() | _ENVIRONMENT | {"HOME": str(home), "TMPDIR": str(home)},
             listable=[package.parent for package in packages],
             worker=True,
         )
 
     def set_up(self, program: Program) -> Returned:
-        launcher = self._launcher
-        # The program's time starts once Python is up, and a Python that fails is not its fault.
-        if launcher.confirm(self._job, _START_SECONDS) is None:
-            raise InfrastructureError(f"a worker did not start: {one_line(self._job.output.text()[-200:])}")
-        self._job.send(
-            {
-                "target": program.target,
-                "setup": program.setup() if callable(program.setup) else program.setup,
-                "folders": {name: str(path.resolve()) for name, path in program.folders.items()},
-                "limits": launcher.limits,
-                "support": launcher.support if launcher.enabled else None,
-            }
-        )
-        returned = _converse(self._job, program.handlers, program.timeout)
-        if returned.crash:
-            self._job.end()
-        else:
-            self._control = self._job.hand_over_channel()
-        return replace(returned, output=self._job.output.text())
+        try:
+            self._set_up.set_result(self._build(program))
+        except BaseException as error:
+            self._set_up.set_exception(error)
+            raise
+        return self._set_up.result()
 
-    def alive(self) -> bool:
+    def await_set_up(self) -> Returned:
+        """For a thread other than the one that runs it."""
+        if isinstance(error := self._set_up.exception(), CoevolveError):
+            raise type(error)(*error.args)  # a copy, so that its cost is counted once
+        if error:
+            raise InfrastructureError(f"a worker's set-up was cut short: {error!r}")
+        return self._set_up.result()
+
+    def usable(self) -> bool:
         with self._lock:
-            return self._job.alive()
+            return not self._set_up.done() or (not self._set_up.exception() and self._job.alive())
 
     def call(self, request: Any, handlers: Handlers, timeout: float) -> Returned:
         with self._lock:
@@ -96,8 +87,10 @@ class Worker:
                 self._job.widen(_SPARES + 3)
         try:
             return self._call_in(self._ready_fork(), request, handlers, timeout)
-        except Lost:
-            return Returned(crash=self._downfall())
+        except Lost:  # Ending its own worker must not get a program out of a trial. Any other end is a fault.
+            with self._lock:
+                self._job.end()
+                return Returned(crash=f"its worker {self._job.verdict(0).failure or 'exited'}")
         finally:
             with self._lock:
                 self._calls -= 1
@@ -108,6 +101,26 @@ class Worker:
         for job in (*self._ending, *(spare.job for spare in self._spares)):
             job.close()
         scratch.remove(self._space)
+
+    def _build(self, program: Program) -> Returned:
+        # The program's time starts once Python is up, and a Python that fails is not its fault.
+        if self._job.confirm(_START_SECONDS) is None:
+            raise InfrastructureError(f"a worker did not start: {one_line(self._job.output.text()[-200:])}")
+        self._job.send(
+            {
+                "target": program.target,
+                "setup": program.setup() if callable(program.setup) else program.setup,
+                "folders": {name: str(path.resolve()) for name, path in program.folders.items()},
+                "limits": self._launcher.limits,
+                "support": self._launcher.support if self._launcher.enabled else None,
+            }
+        )
+        returned = _converse(self._job, program.handlers, program.timeout)
+        if returned.crash:
+            self._job.end()
+        else:
+            self._control = self._job.hand_over_channel()
+        return replace(returned, output=self._job.output.text())
 
     def _call_in(self, fork: _Fork, request: Any, handlers: Handlers, timeout: float) -> Returned:
         """Forking and exiting take longer than a quick call, so both happen while another call runs."""
@@ -148,16 +161,10 @@ class Worker:
 
     def _bury(self, job: Job) -> None:
         job.close()
-        if not job.accounted_for():  # the worker no longer does its duty, so the launcher takes over
+        if "status" not in job.end():  # the worker no longer does its duty, so the launcher takes over
             with self._lock:
                 self._job.receive(time.monotonic() + 1)
                 self._job.end()
-
-    def _downfall(self) -> str:
-        """How the program ended its own worker, which must not get it out of a trial. Or else a fault."""
-        with self._lock:
-            self._job.end()
-            return f"its worker {self._job.verdict(0).failure or 'exited'}"
 
 
 def _converse(job: Job, handlers: Handlers, timeout: float) -> Returned:
@@ -171,7 +178,7 @@ def _converse(job: Job, handlers: Handlers, timeout: float) -> Returned:
             if "handler" not in message:
                 return Returned(message.get("value"), seconds=time.monotonic() - started)
             asked = time.monotonic()
-            answer = serve(handlers, str(message["handler"]), message.get("payload"))
+            answer = _serve(handlers, str(message["handler"]), message.get("payload"))
             deadline += time.monotonic() - asked
             job.send(answer)
         crash = job.verdict(timeout).failure or "exited without an answer"
@@ -180,7 +187,7 @@ def _converse(job: Job, handlers: Handlers, timeout: float) -> Returned:
     return Returned(crash=crash, seconds=time.monotonic() - started)
 
 
-def serve(handlers: Handlers, name: str, payload: Any) -> dict[str, Any]:
+def _serve(handlers: Handlers, name: str, payload: Any) -> dict[str, Any]:
     if name not in handlers:
         return {"refusal": f"{name!r} cannot be called here"}
     try:

@@ -4,35 +4,34 @@ import json
 import os
 import threading
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
 from coevolve import __version__
-from coevolve.errors import CandidateError, InfrastructureError
 from coevolve.execution import scratch
 from coevolve.execution.local.executor import LocalExecutor
-from coevolve.execution.protocol import Command, Finished, Handlers, Program, Refusal
+from coevolve.execution.protocol import Command, Finished, Handlers, Program
 from coevolve.execution.ray.parcels import Batch, unpack
 from coevolve.execution.settings import SandboxSettings
 
 
-@dataclass
 class _Call:
-    """A worker's call, on a thread of its own, taking turns with the coordinator."""
+    """A worker's call, on a thread of its own, taking turns with the coordinator.
 
-    events: SimpleQueue[dict[str, Any] | Exception] = field(default_factory=SimpleQueue)
-    answers: SimpleQueue[dict[str, Any]] = field(default_factory=SimpleQueue)
+    What the worker says travels as JSON text, which no depth of nesting can keep Ray from carrying.
+    """
+
+    def __init__(self) -> None:
+        self.events, self.answers = SimpleQueue[dict[str, Any] | Exception](), SimpleQueue[str | Exception]()
 
     def ask(self, stage: str, handler: str, payload: Any = None) -> Any:
         self.events.put({"stage": stage, "handler": handler, "payload": payload})
-        answer = self.answers.get()
-        for key, error in (("refusal", Refusal), ("crash", CandidateError), ("fault", InfrastructureError)):
-            if key in answer:
-                raise error(answer[key])
-        return answer["value"]
+        if isinstance(answer := self.answers.get(), Exception):
+            raise answer
+        return json.loads(answer)
 
     def handlers(self, stage: str, names: Iterable[str]) -> Handlers:
         return {name: partial(self.ask, stage, name) for name in names}
@@ -84,8 +83,8 @@ class Agent:
         threading.Thread(target=work, daemon=True).start()
         return self._next(ticket)
 
-    def resume(self, ticket: str, answer: str) -> str:
-        self._calls[ticket].answers.put(json.loads(answer))
+    def resume(self, ticket: str, answer: str | Exception) -> str:
+        self._calls[ticket].answers.put(answer)
         return self._next(ticket)
 
     def close(self) -> None:
@@ -100,10 +99,9 @@ class Agent:
         return json.dumps(event)
 
     def _found(self, places: Mapping[str, str]) -> dict[str, Path]:
-        paths = {name: self._parcels / place for name, place in places.items()}
         if self._executor.launcher().root != self._parcels.parent:
             raise FileNotFoundError("the folders that were sent to it are gone")
-        return paths
+        return {name: self._parcels / place for name, place in places.items()}
 
 
 def _moved(command: Command, old: Path, new: Path) -> Command:

@@ -3,7 +3,6 @@
 import os
 import sys
 import tempfile
-from pathlib import Path
 
 from coevolve.execution import scratch
 from coevolve.execution.spawned import processes
@@ -22,19 +21,12 @@ def main() -> None:
     os.dup2(2, 1)
     # Ray keeps sockets here, whose paths may have about 100 bytes.
     temporary = tempfile.gettempdir()
-    folder: Path = scratch.make_root(temporary if len(temporary) < 12 else "/tmp")
-    try:
-        context = ray.init(
-            address="local",
-            num_cpus=1,
-            include_dashboard=False,
-            object_store_memory=256 * 2**20,
-            logging_level="error",
-            _temp_dir=str(folder),
-        )
-        print(context.address_info["gcs_address"], file=announcement, flush=True)
-        sys.stdin.read()
-    finally:
-        ray.shutdown()
-        processes.kill_strays(())
-        scratch.remove(folder)
+    with scratch.own_root(temporary if len(temporary) < 12 else "/tmp") as folder:
+        try:
+            small = {"num_cpus": 1, "object_store_memory": 256 * 2**20, "include_dashboard": False}
+            context = ray.init(address="local", logging_level="error", _temp_dir=str(folder), **small)
+            print(context.address_info["gcs_address"], file=announcement, flush=True)
+            sys.stdin.read()
+        finally:
+            ray.shutdown()
+            processes.kill_strays(())

@@ -4,14 +4,12 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from coevolve.errors import InputError
 
-MOST_BYTES = 8 * 2**30
+_MOST_BYTES = 8 * 2**30
 _BATCH_BYTES = 8 * 2**20
 _LEFT_OUT = (".git", "__pycache__")
 
@@ -28,31 +26,31 @@ class Entry(NamedTuple):
 Batch = list[tuple[Entry, bytes]]
 
 
-@dataclass(frozen=True)
 class Parcel:
-    path: Path
-    entries: tuple[Entry, ...]
-    digest: str
+    """Known by its path and its names, sizes and times, so that nothing is read until it is sent."""
 
-    @property
-    def place(self) -> str:
+    def __init__(self, path: Path, hidden: Iterable[Path] = ()) -> None:
+        self._path = path = path.resolve()
+        self._entries = list(_entries(path, path.name, {place.resolve() for place in hidden}))
+        if sum(entry.size for entry in self._entries) > _MOST_BYTES:
+            raise InputError(
+                f"{path} holds more than {_MOST_BYTES // 2**30} GB, too much to send to Ray's nodes; "
+                "keep large data outside it, on every node, and list that under [sandbox] readable"
+            )
+        self.digest = hashlib.sha256(ascii((path, self._entries)).encode()).hexdigest()[:32]
+        self.place = f"{self.digest}/{path.name}"
         """Where it lies on a node, from the node's folder of parcels."""
-        return f"{self.digest}/{self.path.name}"
 
     def batches(self) -> Iterator[Batch]:
-        return _batches(self.path, self.entries)
-
-
-def pack(path: Path, hidden: Iterable[Path] = ()) -> Parcel:
-    """Nothing is read again while names, sizes and times stay the same."""
-    path = path.resolve()
-    entries = tuple(_entries(path, path.name, {place.resolve() for place in hidden}))
-    if sum(entry.size for entry in entries) > MOST_BYTES:
-        raise InputError(
-            f"{path} holds more than {MOST_BYTES // 2**30} GB, too much to send to Ray's nodes; "
-            "keep large data outside it, on every node, and list that under [sandbox] readable"
-        )
-    return Parcel(path, entries, _digest(path, entries))
+        batch: Batch = []
+        size = 0
+        for entry in self._entries:
+            for data in _pieces(self._path.parent / entry.name) if entry.size else [b""]:
+                batch.append((entry, data))
+                if (size := size + len(data) + 200) >= _BATCH_BYTES:
+                    yield batch
+                    batch, size = [], 0
+        yield batch
 
 
 def unpack(batch: Batch, folder: Path) -> None:
@@ -82,27 +80,6 @@ def _entries(path: Path, name: str, hidden: set[Path]) -> Iterator[Entry]:
             readable = inner.is_symlink() or os.access(inner, os.R_OK)
             if readable and inner.name not in _LEFT_OUT and inner not in hidden:
                 yield from _entries(inner, f"{name}/{inner.name}", hidden)
-
-
-@lru_cache(maxsize=256)
-def _digest(path: Path, entries: tuple[Entry, ...]) -> str:
-    total = hashlib.sha256()
-    for batch in _batches(path, entries):
-        for entry, data in batch:
-            total.update(ascii((entry.name, entry.mode, entry.link, len(data))).encode() + data)
-    return total.hexdigest()[:32]
-
-
-def _batches(path: Path, entries: Iterable[Entry]) -> Iterator[Batch]:
-    batch: Batch = []
-    size = 0
-    for entry in entries:
-        for data in _pieces(path.parent / entry.name) if entry.size else [b""]:
-            batch.append((entry, data))
-            if (size := size + len(data) + 200) >= _BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-    yield batch
 
 
 def _pieces(file: Path) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ import resource
 import signal
 import socket
 import sys
-from typing import Any
+from contextlib import suppress
 
 from coevolve.execution import sandbox, scratch
 from coevolve.execution.spawned import processes
@@ -24,20 +24,20 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     support = sandbox.probe()
     processes.adopt_orphans()
-    root = scratch.make_root(settings["temporary"])
-    try:
-        # Two processes, so that whichever is killed, the other cleans up.
-        if launcher := os.fork():
-            control.close()
-            _outlast(launcher)
-        else:
-            control.sendall(encode({"root": str(root), "support": support, "pid": os.getpid()}))
-            Nursery(control, processes.Limits(**settings["limits"]), _start).serve()
-    except ConnectionError:
-        pass  # the coordinator has gone
-    finally:
-        processes.kill_strays(())
-        scratch.remove_root(root)
+    with (
+        scratch.own_root(settings["temporary"]) as root,
+        suppress(ConnectionError),
+    ):  # of a coordinator that has gone
+        try:
+            # Two processes, so that whichever is killed, the other cleans up.
+            if launcher := os.fork():
+                control.close()
+                _outlast(launcher)
+            else:
+                control.sendall(encode({"root": str(root), "support": support, "pid": os.getpid()}))
+                Nursery(control, processes.Limits(**settings["limits"]), _start).serve()
+        finally:
+            processes.kill_strays(())
 
 
 def _outlast(launcher: int) -> None:
@@ -55,7 +55,7 @@ def _outlast(launcher: int) -> None:
 
 
 def _start(channel: socket.socket) -> None:
-    job: dict[str, Any] = receive(channel)
+    job = receive(channel)
     argv, step = job["argv"], "set up the sandbox for"
     try:
         for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGTERM, signal.SIGINT):
@@ -65,7 +65,6 @@ def _start(channel: socket.socket) -> None:
             processes.die_with_parent()  # a new user namespace forgets this
         step = "run"
         os.chdir(job["cwd"])
-        os.dup2(os.open(job["stdin"], os.O_RDONLY), 0)
         channel.set_inheritable(job["worker"])
         if job["worker"]:
             argv = [*argv, str(channel.fileno())]
