@@ -56,11 +56,11 @@ def test_a_providers_key_does_not_go_to_another_address(tmp_path, programs, kind
 
 
 def test_only_new_tokens_come_back_from_the_agent(tmp_path):
-    source, copy = tmp_path / "auth.json", tmp_path / "copy.json"
+    source, copy = tmp_path / "auth.json", tmp_path / "lent/auth.json"
     mine = {"type": "oauth", "access": "a1", "refresh": "r1", "expires": 1, "accountId": "me"}
     source.write_text(json.dumps({"lent": mine, "other": {"key": "k"}}))
     login = Login(source, "lent")
-    assert set(login.sync(tmp_path, copy.name)) == {"a1", "r1"}
+    assert set(login.sync(copy.parent)) == {"a1", "r1"}
     assert json.loads(copy.read_text()) == {"lent": mine}
 
     changed = {
@@ -72,26 +72,26 @@ def test_only_new_tokens_come_back_from_the_agent(tmp_path):
         "url": "x",
     }
     copy.write_text(json.dumps({"lent": changed, "other": {"key": "x"}, "planted": {}}))
-    assert {"a2", "r2"} <= set(login.sync(tmp_path, copy.name))
+    assert {"a2", "r2"} <= set(login.sync(copy.parent))
     renewed = {"lent": mine | {"access": "a2", "refresh": "r2", "expires": 2}, "other": {"key": "k"}}
     assert json.loads(source.read_text()) == renewed
     assert source.stat().st_mode & 0o777 == 0o600
 
     for spoilt in ('{"lent": {"access": "", "refresh": ["x"]}}', "{", "{}"):
         copy.write_text(spoilt)
-        login.sync(tmp_path, copy.name)
+        login.sync(copy.parent)
         assert json.loads(source.read_text()) == renewed
 
 
 def test_a_refresh_in_the_users_own_session_reaches_the_agent_and_follows_no_link(tmp_path):
-    source, copy = tmp_path / "auth.json", tmp_path / "copy.json"
+    source, copy = tmp_path / "auth.json", tmp_path / "lent/auth.json"
     source.write_text('{"refresh": "r1"}')
     login = Login(source)
-    login.sync(tmp_path, copy.name)
+    login.sync(copy.parent)
     copy.unlink()
     copy.symlink_to(tmp_path / "target")
     source.write_text('{"refresh": "r2"}')
-    login.sync(tmp_path, copy.name)
+    login.sync(copy.parent)
     assert copy.read_text() == source.read_text() == '{"refresh": "r2"}'
     assert not (tmp_path / "target").exists()
 

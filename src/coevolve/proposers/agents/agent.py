@@ -18,13 +18,15 @@ from coevolve.execution.installations import for_command
 from coevolve.models import ModelSettings
 from coevolve.proposers.agents.login import Login
 from coevolve.proposers.agents.programs import find_program
-from coevolve.proposers.agents.usage import Usage
-from coevolve.proposers.process import ProcessProposer, ProcessSettings, Session, Workspace
-from coevolve.proposers.protocol import Effort, Round
+from coevolve.proposers.agents.usage import Usage, listed_cost
+from coevolve.proposers.process import Attempt, ProcessProposer, ProcessSettings
+from coevolve.proposers.protocol import Effort
 from coevolve.text import one_line
 
 TOOL_SECONDS = 900
 """For one shell command of an agent. Their own defaults are too short for trying a draft."""
+EVENTS = "events.jsonl"
+"""Its standard output: in a file, so that spending can be read while it runs, and after it is killed."""
 _CALLS = 40
 """A guess at one attempt, for the plan."""
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError)
@@ -48,9 +50,11 @@ class AgentSettings(ProcessSettings):
 
 
 class Agent(ProcessProposer):
+    """It runs in an empty folder, with a new home. A preset is the four abstract methods."""
+
     Settings: ClassVar[type[AgentSettings]] = AgentSettings
     settings: AgentSettings
-    kind: ClassVar[str]
+    stdin: ClassVar[str] = "$COEVOLVE_BRIEF"
     expected_cost = 2.0
     expected_seconds = 600.0
 
@@ -67,114 +71,94 @@ class Agent(ProcessProposer):
         self.connect()
         if self.model and settings.expected_cost is None:
             each = self.cost(Usage(model=self.model, input=60_000, cache_read=54_000, output=800))
-            self.expected_cost = min(
-                self.expected_cost if each is None else _CALLS * each, settings.max_cost or inf
-            )
+            if each is not None:
+                self.expected_cost = min(_CALLS * each, settings.max_cost or inf)
 
     @abstractmethod
     def connect(self) -> None:
         """Settle `model`, and how the agent is let in: variables in `env`, or a `login` to lend."""
 
+    @abstractmethod
+    def arguments(self, attempt: Attempt) -> list[str]:
+        """For its program. Also point it to `attempt.state`, and write its settings there."""
+
+    @abstractmethod
+    def usage(self, state: Path) -> Iterator[Usage]: ...
+
+    @abstractmethod
+    def story(self, state: Path) -> Iterator[tuple[str, str]]:
+        """What happened, as pairs of "agent", "tool", "result" or "error" (a fatal one) and a text."""
+
     def inherit(self, *names: str) -> None:
         self.env |= {name: os.environ[name] for name in names if os.environ.get(name)}
-
-    def require_price(self) -> None:
-        if self.model and self.cost(Usage(model=self.model, input=1, output=1)) is None:
-            raise _unknown_price(self.model)
 
     def cost(self, usage: Usage) -> float | None:
         """At the user's price, else as the agent makes it, else by the price table."""
         if self.host.input_price is not None:
             return self.host.price(usage.input, usage.output, usage.cache_read)
-        if (
-            self.host.base_url
-            and not self.host.paid
-            and not self.settings.env
-            and usage.listed_cost() is None
-        ):
+        if self.host.base_url and not (self.host.paid or self.settings.env) and listed_cost(usage) is None:
             return 0.0  # The user's own model, on this machine.
-        return usage.cost or usage.listed_cost()
+        return usage.cost or listed_cost(usage)
 
+    def own_budget(self, attempt: Attempt) -> float | None:
+        """For the agent's own limit. That goes by its own prices, which may not be those that count."""
+        return None if self.host.input_price is not None or self.host.base_url else attempt.round.max_cost
 
-class AgentSession(Session):
-    """The agent runs in an empty folder, with the brief on its standard input and a new home."""
+    def require_price(self, usage: Usage | None = None) -> None:
+        """Of a call, or else of its model if that is known beforehand."""
+        call = usage or self._one_token()
+        if (usage or self.model) and self.cost(call) is None:
+            raise InputError(
+                f"max_cost needs the price of the proposer's model {one_line(call.model)}, which is unknown; "
+                "set input_price and output_price in [proposer], in dollars for a million tokens (0 if it is free)"
+            )
 
-    login_file: ClassVar[str] = "auth.json"
+    def prepare(self, attempt: Attempt) -> None:
+        if attempt.round.max_cost is not None:
+            self.require_price()
+        attempt.secrets.add([self.key, *(self.login.sync(attempt.state) if self.login is not None else ())])
+        attempt.readable = for_command(str(self.program), self.env.get("PATH", ""), attempt.work)
+        redirect = ["/bin/sh", "-c", f'exec "$@" <"{self.stdin}" >"$0"', str(attempt.state / EVENTS)]
+        attempt.argv = [*redirect, str(self.program), *self.arguments(attempt), *self.settings.args]
 
-    def __init__(self, agent: Agent, space: Workspace, round: Round) -> None:
-        super().__init__(space.work)
-        self.agent, self.state = agent, space.folder(agent.kind)
-        self.readable = for_command(str(agent.program), agent.env.get("PATH", ""), space.work)
-        self.stdin = space.brief.read_bytes()
-        self.log = space.reports / "events.jsonl"
-        self.budget = round.max_cost
-        # The agent's own limit goes by its own prices, which may not be those that count.
-        self.own_budget = (
-            None if agent.host.input_price is not None or agent.host.base_url else round.max_cost
-        )
-        self._spent = Effort()
-        self._calls: list[Usage] = []
-        if self.budget is not None:
-            agent.require_price()
-        self.secrets.add([agent.key])
-        self.spent()
-
-    def launch(self, *arguments: str) -> None:
-        # Into a file, so that spending can be read while it runs, and after it is killed.
-        redirect = ["/bin/sh", "-c", 'exec "$@" >"$0"', str(self.log)]
-        self.argv = [*redirect, str(self.agent.program), *arguments, *self.agent.settings.args]
-
-    @abstractmethod
-    def usage(self) -> Iterator[Usage]: ...
-
-    @abstractmethod
-    def story(self) -> Iterator[tuple[str, str]]:
-        """What happened, as pairs of "agent", "tool", "result" or "error" (a fatal one) and a text."""
-
-    def spent(self) -> Effort:
-        if self.agent.login is not None:
-            self.secrets.add(self.agent.login.sync(self.state, self.login_file))
+    def meter(self, attempt: Attempt) -> None:
+        if self.login is not None:
+            attempt.secrets.add(self.login.sync(attempt.state))
         calls: list[Usage] = []
         with suppress(*_MALFORMED):
-            calls.extend(self.usage())
+            calls.extend(self.usage(attempt.state))
         tokens = sum(call.input for call in calls), sum(call.output for call in calls)
         # Fewer tokens than before mean that a log is being rewritten.
-        if calls != self._calls and sum(tokens) >= self._spent.input_tokens + self._spent.output_tokens:
-            self._calls = calls
-            self._spent = Effort(sum(self.agent.cost(call) or 0.0 for call in calls), *tokens)
-        return self._spent
+        if sum(tokens) >= attempt.spent.input_tokens + attempt.spent.output_tokens:
+            attempt.spent = Effort(sum(self.cost(call) or 0.0 for call in calls), *tokens)
+        if attempt.round.max_cost is not None:
+            for call in {call.model: call for call in calls if call.input}.values():
+                self.require_price(call)
 
-    def check(self) -> None:
-        for call in {call.model: call for call in self._calls if call.input}.values():
-            if self.budget is not None and self.agent.cost(call) is None:
-                raise _unknown_price(call.model)
-
-    def account(self, finished: Finished) -> tuple[str, str]:
+    def account(self, attempt: Attempt, finished: Finished) -> tuple[str, str]:
         story: list[tuple[str, str]] = []
         with suppress(*_MALFORMED):
-            story.extend(self.story())
-        printed, failure = super().account(finished)
-        transcript = "".join(f"[{who}] {text}\n\n" for who, text in story) + printed
+            story.extend(self.story(attempt.state))
+        printed, failure = super().account(attempt, finished)
         error = next((text for who, text in reversed(story) if who == "error"), "")
-        error = one_line(self.secrets.redact(error), 600)
-        if not self._spent.input_tokens and _WRONG_SET_UP.search(error) and not _OUTAGE.search(error):
-            raise self.refusal(error)
-        if not (failure or error or self._spent.input_tokens) and self.budget is not None and self._is_paid():
-            raise InputError(f"the {self.agent.kind} proposer reported no tokens, so max_cost cannot be kept")
+        error = one_line(attempt.secrets.redact(error), 600)
+        if not attempt.spent.input_tokens:
+            if _WRONG_SET_UP.search(error) and not _OUTAGE.search(error):
+                raise self.refusal(error)
+            if (
+                not (failure or error)
+                and attempt.round.max_cost is not None
+                and self.cost(self._one_token()) != 0
+            ):
+                raise InputError(f"the {self.kind} proposer reported no tokens, so max_cost cannot be kept")
+        transcript = "".join(f"[{who}] {text}\n\n" for who, text in story) + printed
         return transcript, "; ".join(filter(None, [finished.stopped, error])) or failure
 
     def refusal(self, error: str) -> InputError:
-        return InputError(f"the {self.agent.kind} proposer's key, login or model was refused: {error}")
+        return InputError(f"the {self.kind} proposer's key, login or model was refused: {error}")
 
-    def _is_paid(self) -> bool:
-        return self.agent.cost(Usage(model=self.agent.model or "", input=1, output=1)) != 0
-
-
-def _unknown_price(model: str) -> InputError:
-    return InputError(
-        f"max_cost needs the price of the proposer's model {one_line(model)}, which is unknown; set "
-        "input_price and output_price in [proposer], in dollars for a million tokens (0 if it is free)"
-    )
+    def _one_token(self) -> Usage:
+        return Usage(model=self.model or "", input=1, output=1)
 
 
 def home(variable: str, usual: str) -> Path:

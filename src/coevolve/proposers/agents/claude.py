@@ -4,14 +4,15 @@ import json
 import os
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from coevolve.errors import InputError
-from coevolve.proposers.agents.agent import TOOL_SECONDS, Agent, AgentSession, home
-from coevolve.proposers.agents.login import Login, read_object
-from coevolve.proposers.agents.usage import Usage, read_events
-from coevolve.proposers.process import Session, Workspace
-from coevolve.proposers.protocol import Round
+from coevolve.proposers.agents.agent import EVENTS, TOOL_SECONDS, Agent, home
+from coevolve.proposers.agents.login import Login
+from coevolve.proposers.agents.logs import read_events, read_object
+from coevolve.proposers.agents.usage import Usage
+from coevolve.proposers.process import Attempt
 
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 _CLOUDS = tuple(
@@ -52,39 +53,31 @@ class Claude(Agent):
                 "ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN to what `claude setup-token` prints"
             )
 
-    def require_price(self) -> None:
-        """Claude Code prices its own models, aliases such as "opus" included."""
+    def require_price(self, usage: Usage | None = None) -> None:
+        """Claude Code prices its own models and keeps the cap, also for aliases and models newer than our table."""
         if self.host.base_url:
-            super().require_price()
+            super().require_price(usage)
 
-    def session(self, space: Workspace, round: Round) -> Session:
-        return _Session(self, space, round)
-
-
-class _Session(AgentSession):
-    login_file = ".credentials.json"
-
-    def __init__(self, agent: Agent, space: Workspace, round: Round) -> None:
-        super().__init__(agent, space, round)
-        self.env |= {
-            "CLAUDE_CONFIG_DIR": str(self.state),
-            "CLAUDE_CODE_TMPDIR": str(space.folder("tmp")),
+    def arguments(self, attempt: Attempt) -> list[str]:
+        attempt.env |= {
+            "CLAUDE_CONFIG_DIR": str(attempt.state),
+            "CLAUDE_CODE_TMPDIR": str(attempt.folder("tmp")),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "BASH_DEFAULT_TIMEOUT_MS": str(TOOL_SECONDS * 1000),
         }
-        self.launch(
+        return [
             *("--print", "--verbose", "--output-format", "stream-json", "--no-session-persistence"),
             "--include-partial-messages",  # Only these count a call's output tokens before the run has ended.
             # Allowed by name, because the flag that skips all permissions is refused to root.
             *("--tools", _TOOLS, "--allowedTools", _TOOLS, "--permission-mode", "dontAsk"),
-            *(["--model", agent.model] if agent.model else []),
-            *([f"--max-budget-usd={self.own_budget:.6f}"] if self.own_budget else []),
-        )
+            *(["--model", self.model] if self.model else []),
+            *([f"--max-budget-usd={budget:.6f}"] if (budget := self.own_budget(attempt)) else []),
+        ]
 
-    def usage(self) -> Iterator[Usage]:
+    def usage(self, state: Path) -> Iterator[Usage]:
         calls: list[dict[str, Any]] = []
         totals: dict[str, Any] = {}
-        for event in read_events(self.log):
+        for event in read_events(state / EVENTS):
             part = event.get("event") if event.get("type") == "stream_event" else None
             if part and part["type"] == "message_start":
                 calls.append({"model": part["message"]["model"], **part["message"]["usage"]})
@@ -98,19 +91,17 @@ class _Session(AgentSession):
             names = "input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
             yield _usage(call["model"], call, names)
 
-    def check(self) -> None:
-        # Else Claude Code keeps the cap, also for models newer than our price table.
-        if self.own_budget is None:
-            super().check()
+    def meter(self, attempt: Attempt) -> None:
+        super().meter(attempt)
         # It would retry a refused key for minutes. The first retries may be the refresh of a login.
-        for event in islice(read_events(self.log), 50):
+        for event in islice(read_events(attempt.state / EVENTS), 50):
             if event.get("type") == "stream_event":
                 return
             if event.get("error_status") in (401, 403) and event.get("attempt") == 3:
                 raise self.refusal(f"status {event['error_status']}")
 
-    def story(self) -> Iterator[tuple[str, str]]:
-        for event in read_events(self.log):
+    def story(self, state: Path) -> Iterator[tuple[str, str]]:
+        for event in read_events(state / EVENTS):
             if event.get("type") == "result" and event.get("is_error"):
                 status = event.get("api_error_status")
                 reason = event.get("result") or "; ".join(event.get("errors", [])) or event["subtype"]

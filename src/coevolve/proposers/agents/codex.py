@@ -9,11 +9,11 @@ from typing import Any
 
 from coevolve.benchmarks.scaffolding import toml_value
 from coevolve.errors import InputError
-from coevolve.proposers.agents.agent import Agent, AgentSession, home
+from coevolve.proposers.agents.agent import EVENTS, Agent, home
 from coevolve.proposers.agents.login import Login
-from coevolve.proposers.agents.usage import Usage, read_events
-from coevolve.proposers.process import Session, Workspace
-from coevolve.proposers.protocol import Round
+from coevolve.proposers.agents.logs import read_events
+from coevolve.proposers.agents.usage import Usage
+from coevolve.proposers.process import Attempt
 
 _CARRIED = ("model", "model_reasoning_effort", "model_provider", "openai_base_url", "chatgpt_base_url")
 """The keys of the user's config.toml that choose a model. Hooks, MCP servers and the rest stay behind."""
@@ -55,17 +55,11 @@ class Codex(Agent):
             self.env["CODEX_API_KEY"], provider["env_key"] = key, "CODEX_API_KEY"
         self.config |= {"model_provider": "coevolve", "model_providers": {"coevolve": provider}}
 
-    def session(self, space: Workspace, round: Round) -> Session:
-        return _Session(self, space, round)
-
-
-class _Session(AgentSession):
-    def __init__(self, agent: Codex, space: Workspace, round: Round) -> None:
-        super().__init__(agent, space, round)
-        self.env["CODEX_HOME"] = str(self.state)
-        for provider in agent.config.get("model_providers", {}).values():
-            self.secrets.add_headers(provider.get("http_headers", {}))
-        config = agent.config | {
+    def arguments(self, attempt: Attempt) -> list[str]:
+        attempt.env["CODEX_HOME"] = str(attempt.state)
+        for provider in self.config.get("model_providers", {}).values():
+            attempt.secrets.add_headers(provider.get("http_headers", {}))
+        config = self.config | {
             "cli_auth_credentials_store": "file",
             "web_search": "disabled",
             "analytics": {"enabled": False},  # On by default, and the user's opt-out stays behind.
@@ -74,18 +68,22 @@ class _Session(AgentSession):
             "features": {"apps": False, "plugins": False, "unbounded_connection_retries": False},
         }
         lines = (f"{key} = {_toml(value)}\n" for key, value in config.items())
-        (self.state / "config.toml").write_text("".join(lines), encoding="utf-8")
+        (attempt.state / "config.toml").write_text("".join(lines), encoding="utf-8")
         # Its own sandbox cannot start inside ours, and would cut off the folders that it has to write.
         unasked = "--dangerously-bypass-approvals-and-sandbox"
-        self.launch(
-            "exec", "--json", "--skip-git-repo-check", unasked, *(["-m", agent.model] if agent.model else [])
-        )
+        return [
+            "exec",
+            "--json",
+            "--skip-git-repo-check",
+            unasked,
+            *(["-m", self.model] if self.model else []),
+        ]
 
-    def usage(self) -> Iterator[Usage]:
+    def usage(self, state: Path) -> Iterator[Usage]:
         """From its session files. Its output names no model, and counts tokens only at the very end."""
         seen = set()  # A sub-agent's file repeats its parent's calls.
-        for path in sorted(self.state.glob("sessions/*/*/*/*.jsonl")):
-            model, calls, totals = self.agent.model, {}, {}
+        for path in sorted(state.glob("sessions/*/*/*/*.jsonl")):
+            model, calls, totals = self.model, {}, {}
             for event in read_events(path):
                 payload = event["payload"]
                 if event["type"] == "turn_context":
@@ -105,8 +103,8 @@ class _Session(AgentSession):
                         cache_write=tokens.get("cache_write_input_tokens", 0),
                     )
 
-    def story(self) -> Iterator[tuple[str, str]]:
-        for event in read_events(self.log):
+    def story(self, state: Path) -> Iterator[tuple[str, str]]:
+        for event in read_events(state / EVENTS):
             if event["type"] == "turn.failed":
                 yield "error", event["error"]["message"]
             elif event["type"] == "item.completed":

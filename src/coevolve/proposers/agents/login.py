@@ -10,46 +10,36 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from coevolve.candidates.files import read_file
-from coevolve.errors import CandidateError
-from coevolve.proposers.process.workspace import replace_file
+from coevolve.atomic import replace_file
+from coevolve.proposers.agents.logs import read_object
 
 _TOKENS = {"accessToken", "refreshToken", "access_token", "refresh_token", "id_token", "access", "refresh"}
 _DATES = {"expiresAt", "refreshTokenExpiresAt", "expires", "last_refresh"}
 _KEYS = {"key", "token", "OPENAI_API_KEY"}
 
 
-def read_object(path: Path) -> dict[str, Any]:
-    """Nothing, where the file is missing, a link or no JSON object."""
-    try:
-        found = json.loads(read_file(path, 100_000_000).data)
-    except (CandidateError, ValueError, RecursionError):
-        return {}
-    return found if isinstance(found, dict) else {}
-
-
 class Login:
     """The JSON file `source`, or only its `entry` where it holds other logins too."""
 
     def __init__(self, source: Path, entry: str | None = None) -> None:
-        self._source, self._entry = source.resolve(), entry
+        self._source, self._name, self._entry = source.resolve(), source.name, entry
         self._lent: dict[str, Any] = {}
 
     def __bool__(self) -> bool:
         return bool(self._part(read_object(self._source)))
 
-    def sync(self, folder: Path, name: str) -> list[str]:
-        """Bring the copy and the original in step. Returns the secrets that they hold."""
-        copy = folder / name
+    def sync(self, folder: Path) -> list[str]:
+        """Bring the copy in `folder` and the original in step. Returns the secrets that they hold."""
+        copy = folder / self._name
         whole = read_object(self._source)
         original = self._part(whole)
         if original and original != self._lent:  # The first call, or the user's own session has refreshed.
             self._lent = original
             with suppress(IsADirectoryError):
-                replace_file(copy, json.dumps(original))
+                replace_file(copy, json.dumps(original), private=True)
         elif original and (renewed := _renewed(original, read_object(copy))) != original:
             with suppress(OSError):  # The next call tries again; the agent itself could do no more.
-                replace_file(self._source, json.dumps(whole | renewed, indent=2))
+                replace_file(self._source, json.dumps(whole | renewed, indent=2), private=True)
                 self._lent = renewed
         return [*_secrets(original), *_secrets(self._lent)]
 

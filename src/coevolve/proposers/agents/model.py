@@ -3,16 +3,16 @@
 import json
 import os
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
 
 from coevolve.errors import InputError
 from coevolve.models.providers import PROVIDERS
-from coevolve.proposers.agents.agent import TOOL_SECONDS, Agent, AgentSession
-from coevolve.proposers.agents.login import read_object
+from coevolve.proposers.agents.agent import TOOL_SECONDS, Agent
+from coevolve.proposers.agents.logs import read_object
 from coevolve.proposers.agents.usage import Usage
-from coevolve.proposers.process import Session, Workspace
-from coevolve.proposers.protocol import Round
+from coevolve.proposers.process import Attempt
 
+_RUN = "run.json"
 # In place of mini's own template, which is about fixing a bug. The last command is how mini knows the end.
 _TEMPLATE = """{{task}}
 ## Your tool
@@ -24,6 +24,7 @@ When your candidates are in place, end with this command alone: `echo COMPLETE_T
 
 class ModelAgent(Agent):
     kind = "model"
+    stdin = os.devnull  # It takes the brief in its settings.
 
     def connect(self) -> None:
         """Models are named as in `[model]`, or as LiteLLM, which mini calls, names them."""
@@ -54,46 +55,36 @@ class ModelAgent(Agent):
         if self.key:
             self.env[usual] = self.key
 
-    def session(self, space: Workspace, round: Round) -> Session:
-        return _Session(self, space, round)
-
-
-class _Session(AgentSession):
-    def __init__(self, agent: Agent, space: Workspace, round: Round) -> None:
-        super().__init__(agent, space, round)
+    def arguments(self, attempt: Attempt) -> list[str]:
         config = {
-            "run": {"task": self.stdin.decode()},
-            "agent": {"instance_template": _TEMPLATE, "cost_limit": self.own_budget or 0},
+            "run": {"task": attempt.brief.read_bytes().decode()},
+            "agent": {"instance_template": _TEMPLATE, "cost_limit": self.own_budget(attempt) or 0},
             "environment": {"timeout": TOOL_SECONDS},
             "model": {
                 "cost_tracking": "ignore_errors",
-                "model_kwargs": {"api_base": agent.host.base_url} if agent.host.base_url else {},
+                "model_kwargs": {"api_base": self.host.base_url} if self.host.base_url else {},
             },
         }
-        (self.state / "coevolve.yaml").write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
-        self.stdin = b""
-        self.env |= {
+        (attempt.state / "coevolve.yaml").write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
+        attempt.env |= {
             "MSWEA_CONFIGURED": "true",  # Else it asks set-up questions.
             "MSWEA_SILENT_STARTUP": "1",
-            "MSWEA_GLOBAL_CONFIG_DIR": str(self.state),
-            "MSWEA_CONFIG_DIR": str(self.state),
+            "MSWEA_GLOBAL_CONFIG_DIR": str(attempt.state),
+            "MSWEA_CONFIG_DIR": str(attempt.state),
             "TYPER_STANDARD_TRACEBACK": "1",  # The other kind shows local variables, which hold the key.
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         }
-        self.launch(
-            *("--agent-class", "default", "--model", str(agent.model)),
-            *("--config", "mini.yaml", "--config", "coevolve.yaml", "--output", str(self.state / "run.json")),
-        )
+        return [
+            *("--agent-class", "default", "--model", str(self.model), "--output", str(attempt.state / _RUN)),
+            *("--config", "mini.yaml", "--config", "coevolve.yaml"),
+        ]
 
-    def _messages(self) -> list[dict[str, Any]]:
-        return list(read_object(self.state / "run.json").get("messages", []))
-
-    def usage(self) -> Iterator[Usage]:
-        for message in self._messages():
+    def usage(self, state: Path) -> Iterator[Usage]:
+        for message in read_object(state / _RUN).get("messages", []):
             extra = message.get("extra", {})
             if isinstance(extra.get("response"), dict) and (tokens := extra["response"].get("usage")):
                 yield Usage(
-                    model=str(self.agent.model),
+                    model=str(self.model),
                     input=tokens["prompt_tokens"],
                     output=tokens["completion_tokens"],
                     cache_read=(tokens.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
@@ -101,8 +92,8 @@ class _Session(AgentSession):
                     cost=extra.get("cost"),
                 )
 
-    def story(self) -> Iterator[tuple[str, str]]:
-        for message in self._messages()[2:]:  # The first two are the instructions.
+    def story(self, state: Path) -> Iterator[tuple[str, str]]:
+        for message in read_object(state / _RUN).get("messages", [])[2:]:  # After the instructions.
             extra = message.get("extra", {})
             if message["role"] == "assistant":
                 yield "agent", message.get("content") or ""

@@ -10,11 +10,11 @@ from typing import Any
 
 from coevolve.errors import InputError
 from coevolve.models.providers import PROVIDERS
-from coevolve.proposers.agents.agent import TOOL_SECONDS, Agent, AgentSession, home
+from coevolve.proposers.agents.agent import EVENTS, TOOL_SECONDS, Agent, home
 from coevolve.proposers.agents.login import Login
-from coevolve.proposers.agents.usage import Usage, read_events
-from coevolve.proposers.process import Session, Workspace
-from coevolve.proposers.protocol import Round
+from coevolve.proposers.agents.logs import read_events
+from coevolve.proposers.agents.usage import Usage
+from coevolve.proposers.process import Attempt
 
 _KEY = "COEVOLVE_PROPOSER_KEY"
 _REFERENCE = re.compile(r"\{(env|file):([^}]+)\}")
@@ -60,41 +60,34 @@ class OpenCode(Agent):
                 f"OpenCode has no login for {provider}; run `opencode auth login`, or set {names[0]}"
             )
 
-    def session(self, space: Workspace, round: Round) -> Session:
-        return _Session(self, space, round)
-
-
-class _Session(AgentSession):
-    def __init__(self, agent: OpenCode, space: Workspace, round: Round) -> None:
-        super().__init__(agent, space, round)
-        model = str(agent.model)
-        options = agent.provider["options"]
-        self.secrets.add_headers(options.get("headers", {}))
-        self.secrets.add_variables({name: value for name, value in options.items() if isinstance(value, str)})
+    def arguments(self, attempt: Attempt) -> list[str]:
+        model, options = str(self.model), self.provider["options"]
+        attempt.secrets.add_headers(options.get("headers", {}))
+        attempt.secrets.add_variables({name: text for name, text in options.items() if isinstance(text, str)})
         # What a sub-agent (`task`) spends is missing from the events.
         denied = ("task", "question", "doom_loop", "webfetch", "websearch")
         config = {
-            "provider": {model.partition("/")[0]: agent.provider},
+            "provider": {model.partition("/")[0]: self.provider},
             "permission": {"*": "allow", **dict.fromkeys(denied, "deny")},
             "share": "disabled",
             **dict.fromkeys(("autoupdate", "snapshot", "lsp", "formatter"), False),
         }
-        self.env |= {
-            "XDG_DATA_HOME": str(self.state.parent),  # It adds "opencode", which makes it `state`.
+        attempt.env |= {
+            "XDG_DATA_HOME": str(attempt.root),  # It adds "opencode", which makes it `state`.
             "OPENCODE_CONFIG_CONTENT": json.dumps(config),
             "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
             "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": str(TOOL_SECONDS * 1000),
         }
         # Without a title, it makes one more call to invent one, and reports no cost for that.
-        self.launch("run", "--format", "json", "--title", "coevolve", "--model", model)
+        return ["run", "--format", "json", "--title", "coevolve", "--model", model]
 
-    def usage(self) -> Iterator[Usage]:
-        for event in read_events(self.log):
+    def usage(self, state: Path) -> Iterator[Usage]:
+        for event in read_events(state / EVENTS):
             if event["type"] == "step_finish":
                 tokens = event["part"]["tokens"]
                 read, written = tokens["cache"]["read"], tokens["cache"]["write"]
                 yield Usage(
-                    model=str(self.agent.model),
+                    model=str(self.model),
                     input=tokens["input"] + read + written,
                     output=tokens["output"] + tokens["reasoning"],
                     cache_read=read,
@@ -102,8 +95,8 @@ class _Session(AgentSession):
                     cost=event["part"]["cost"],
                 )
 
-    def story(self) -> Iterator[tuple[str, str]]:
-        for event in read_events(self.log):
+    def story(self, state: Path) -> Iterator[tuple[str, str]]:
+        for event in read_events(state / EVENTS):
             if event["type"] == "text":
                 yield "agent", event["part"]["text"]
             elif event["type"] == "tool_use":

@@ -6,16 +6,14 @@ from pathlib import Path
 from string import Template
 
 from coevolve.benchmarks import Benchmark
+from coevolve.proposers.process.attempt import Attempt
 from coevolve.proposers.process.settings import ProcessSettings
-from coevolve.proposers.process.workspace import Workspace
 from coevolve.proposers.protocol import Round
 from coevolve.text import clip
 
 
-def write_brief(
-    space: Workspace, round: Round, settings: ProcessSettings, benchmark: Benchmark, try_command: Path
-) -> None:
-    """`round` carries the limits of this attempt."""
+def write_brief(attempt: Attempt, settings: ProcessSettings, benchmark: Benchmark, try_command: Path) -> None:
+    round = attempt.round
     several = f"{round.count} new candidates, each its own idea"
     text = Template(files(__package__).joinpath("brief.md").read_text("utf-8")).substitute(
         iteration=round.iteration,
@@ -23,7 +21,7 @@ def write_brief(
         history=round.history,
         out=round.out,
         project=benchmark.context.folder,
-        work=space.work,
+        work=attempt.work,
     )
     sections = {
         "This benchmark": benchmark.guide.strip(),
@@ -33,7 +31,7 @@ def write_brief(
         "Your last attempt at this iteration gave nothing": clip(round.retry_reason, 2000),
     }
     text += "".join(f"\n## {title}\n\n{body}\n" for title, body in sections.items() if body)
-    space.brief.write_text(text, encoding="utf-8", errors="replace")
+    attempt.brief.write_text(text, encoding="utf-8", errors="replace")
 
 
 def _bullets(lines: Sequence[str]) -> str:

@@ -10,35 +10,34 @@ import shlex
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from uuid import uuid4
 
+from coevolve.atomic import replace_file
 from coevolve.benchmarks import Outcome, Task
 from coevolve.candidates import snapshot, write
 from coevolve.candidates.files import from_json, read_file, to_json
 from coevolve.candidates.snapshot import MAX_BYTES, MAX_FILES
 from coevolve.errors import CandidateError
 from coevolve.execution.installations import code_calling
-from coevolve.proposers.process.workspace import Workspace, replace_file
+from coevolve.proposers.process.attempt import Attempt
 from coevolve.text import clip, one_line, printable
 
-TryDraft = Callable[[Path, int], list[tuple[Task, Outcome]]]
 _REQUESTS, _ANSWERS = "draft-requests", "drafts"
 
 
 class DraftDesk:
     """The coordinator's end."""
 
-    def __init__(self, space: Workspace, try_draft: TryDraft) -> None:
-        self._try_draft = try_draft
-        self._requests, self._answers = space.folder(_REQUESTS), space.root / _ANSWERS
+    def __init__(self, attempt: Attempt) -> None:
+        self._try_draft = attempt.round.try_draft
+        self._requests, self._answers = attempt.folder(_REQUESTS), attempt.root / _ANSWERS
         self._answers.mkdir()
         self._served: set[Path] = set()
         self.cost = 0.0
         """Dollars of the trials that it has run."""
-        self.command = space.root / "coevolve-try"
-        client = [sys.executable, "-I", "-c", code_calling(__name__), str(space.root)]
+        self.command = attempt.root / "coevolve-try"
+        client = [sys.executable, "-I", "-c", code_calling(__name__), str(attempt.root)]
         self.command.write_text(f'#!/bin/sh\nexec {shlex.join(client)} "$@"\n')
         self.command.chmod(0o755)
 

@@ -4,25 +4,27 @@ import threading
 import time
 from abc import abstractmethod
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from coevolve.benchmarks import Benchmark, Context
-from coevolve.errors import CoevolveError, InfrastructureError
-from coevolve.execution import Command, Finished, LocalExecutor
+from coevolve.errors import CoevolveError, InfrastructureError, InputError
+from coevolve.execution import Command, Finished, LocalExecutor, scratch
 from coevolve.execution.project import command_access, command_environment, writable_among
-from coevolve.execution.scratch import remove
+from coevolve.proposers.process.attempt import Attempt
 from coevolve.proposers.process.brief import write_brief
 from coevolve.proposers.process.drafts import DraftDesk
-from coevolve.proposers.process.session import Session
 from coevolve.proposers.process.settings import ProcessSettings
-from coevolve.proposers.process.workspace import Workspace, temporary_workspace
 from coevolve.proposers.protocol import Effort, Proposer, Round
 from coevolve.text import clip, one_line
+
+_WROTE_A_KEY = "it wrote a key into a candidate; a harness must take keys from its environment"
 
 
 class ProcessProposer(Proposer):
     settings: ProcessSettings
+    kind: ClassVar[str]
 
     def __init__(self, settings: Any, benchmark: Benchmark, context: Context) -> None:
         super().__init__(settings, benchmark, context)
@@ -35,8 +37,17 @@ class ProcessProposer(Proposer):
         self._executor: LocalExecutor | None = None
 
     @abstractmethod
-    def session(self, space: Workspace, round: Round) -> Session:
-        """The brief is in place, and `round` carries the limits of this attempt."""
+    def prepare(self, attempt: Attempt) -> None:
+        """Say how the program is started. The brief is in place."""
+
+    @abstractmethod
+    def meter(self, attempt: Attempt) -> None:
+        """Bring `attempt.spent` up to date, again and again. Then raise InputError if the set-up proves wrong."""
+
+    def account(self, attempt: Attempt, finished: Finished) -> tuple[str, str]:
+        """Its transcript, and why it failed if it did."""
+        # Uncut, since a key that was cut in two could no longer be redacted.
+        return finished.output, finished.explained(3, 100_000, "write candidates to $COEVOLVE_OUT/NAME, or ")
 
     def propose(self, round: Round) -> Effort:
         room = round.max_cost
@@ -47,50 +58,48 @@ class ProcessProposer(Proposer):
         )
         if round.max_cost is not None and round.max_cost <= 0 < self.expected_cost:
             return Effort(failure="max_cost leaves it no money")
-        with temporary_workspace() as space:
-            desk = DraftDesk(space, round.try_draft)
-            write_brief(space, round, self.settings, self.benchmark, desk.command)
-            session = self.session(space, round)
-            command = self._command(session, space, round, desk)
-            session.secrets.add_variables(command.env)
+        # Outside the run's record, because it may hold a copy of a login.
+        with scratch.own_root(scratch.home()) as root:
+            attempt = Attempt(root, round, self.kind)
+            desk = DraftDesk(attempt)
+            write_brief(attempt, self.settings, self.benchmark, desk.command)
+            self.prepare(attempt)
             try:
-                finished = self._run(command, session, desk, room)
-                effort = session.spent()
-                session.check()
-                transcript, failure = session.account(finished)
+                finished = self._run(attempt, desk, room)
+                self.meter(attempt)
+                transcript, failure = map(attempt.secrets.redact, self.account(attempt, finished))
             except CoevolveError as error:
-                error.cost = max(error.cost, session.spent().cost)
+                with suppress(InputError):
+                    self.meter(attempt)
+                error.cost = max(error.cost, attempt.spent.cost)
                 raise
-        for folder in list(filter(session.secrets.found_in, round.out.iterdir())):
-            remove(folder)  # It lies in the run's record.
-            failure = (
-                failure or "it wrote a key into a candidate; a harness must take keys from its environment"
-            )
-        transcript, failure = map(session.secrets.redact, (transcript, failure))
-        return replace(effort, transcript=clip(transcript, 2_000_000), failure=clip(failure, 800))
+        for folder in list(filter(attempt.secrets.found_in, round.out.iterdir())):
+            scratch.remove(folder)  # It lies in the run's record.
+            failure = failure or _WROTE_A_KEY
+        return replace(attempt.spent, transcript=clip(transcript, 2_000_000), failure=clip(failure, 800))
 
     def close(self) -> None:
         self._closed.set()
         if executor := self._executor:
             executor.close()
 
-    def _command(self, session: Session, space: Workspace, round: Round, desk: DraftDesk) -> Command:
-        context = self.context
+    def _command(self, attempt: Attempt, desk: DraftDesk) -> Command:
+        context, round = self.context, attempt.round
         exposed = writable_among(self.benchmark.read_only(), context.folder, context.sandbox)
         access = command_access(
             context.folder,
             context.record,
             context.sandbox,
             sealed=self.benchmark.sealed(),
-            readable=[round.history, space.root, *session.readable],
-            writable=[round.out, *space.writable],
-            pinned=[*session.files, *exposed],
+            readable=[round.history, attempt.root, *attempt.readable],
+            writable=[round.out, *attempt.writable],
+            pinned=[*attempt.files, *exposed],
             proposer=True,
         )
         contract = {
             "COEVOLVE_HISTORY": round.history,
             "COEVOLVE_OUT": round.out,
-            "COEVOLVE_BRIEF": space.brief,
+            "COEVOLVE_BRIEF": attempt.brief,
             "COEVOLVE_TRY": desk.command,
             "COEVOLVE_ITERATION": round.iteration,
             "COEVOLVE_COUNT": round.count,
@@ -98,12 +107,11 @@ class ProcessProposer(Proposer):
             "COEVOLVE_RETRY_REASON": one_line(round.retry_reason, 2000),
             "COEVOLVE_MAX_COST": "" if round.max_cost is None else round.max_cost,
         }
-        env = self.env | session.env | {name: str(value) for name, value in contract.items()}
-        return Command(
-            session.argv, round.max_seconds or 0.001, access, session.cwd, env, stdin=session.stdin
-        )
+        env = self.env | attempt.env | {name: str(value) for name, value in contract.items()}
+        attempt.secrets.add_variables(env)
+        return Command(attempt.argv, round.max_seconds or 0.001, access, attempt.cwd, env)
 
-    def _run(self, command: Command, session: Session, desk: DraftDesk, room: float | None) -> Finished:
+    def _run(self, attempt: Attempt, desk: DraftDesk, room: float | None) -> Finished:
         """On an executor of its own: always on this machine, and free to be stopped without the trials.
 
         `room` is what the run's cap leaves for the program and its drafts together.
@@ -114,14 +122,13 @@ class ProcessProposer(Proposer):
             self._executor = executor
             if self._closed.is_set():
                 raise InfrastructureError("the proposer was stopped")
-            running = pool.submit(executor.run, command)
+            running = pool.submit(executor.run, self._command(attempt, desk))
             while not wait([running], timeout=0.05).done:
                 if (now := time.monotonic()) >= next_reading:
-                    cost = session.spent().cost
-                    session.check()
+                    self.meter(attempt)
                     cap = _least(self.settings.max_cost, None if room is None else max(room - desk.cost, 0))
-                    if cap is not None and cost > cap:
-                        reason = f"spent ${cost:.4g}, which is over its ${cap:.4g}"
+                    if cap is not None and attempt.spent.cost > cap:
+                        reason = f"spent ${attempt.spent.cost:.4g}, which is over its ${cap:.4g}"
                         return Finished(-9, "", now - began, stopped=reason)
                     # A long log is read less often.
                     next_reading = now + max(0.25, 20 * (time.monotonic() - now))
