@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coevolve.kit.index import Index, Scores
 from coevolve.kit.labels import members, named_in
+from coevolve.kit.learned import Learned
 from coevolve.kit.protocol import Example
-
-if TYPE_CHECKING:
-    from coevolve.kit.memory import Memory
 
 DEPTH = 1000
 """Fusion and balancing look no further down a ranking than this."""
@@ -27,7 +24,7 @@ OPEN_ANSWERS = 12
 class Ranking:
     """Every pick comes best first, and of equals the example that was learned first."""
 
-    memory: Memory
+    memory: Learned
     index: Index
     scores: Scores
     """By example; minus infinity for one that is left out."""
