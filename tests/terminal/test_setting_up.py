@@ -99,14 +99,14 @@ def test_splits_caveats_and_fingerprint(opened, tmp_path):
     assert (len(whole.tasks("val")), whole.tasks("test"), whole.tasks("train")) == (8, [], [])
     assert [task.id for task in split.tasks("test")] == ["remove-duplicates", "rename-reports"]
     assert len(split.tasks("val")) == 4
-    assert ["not held out" in caveat for caveat in whole.caveats()] == [True]
-    assert split.caveats() == []
+    assert ["not held out" in caveat for caveat in whole.caveats()] == [True, False]
+    assert ["tampering" in caveat for caveat in split.caveats()] == [True]
     assert tmp_path / "tasks" in split.sealed()
     assert set((tmp_path / "tasks").iterdir()) <= set(opened(data=".").sealed())
     (tmp_path / "tasks" / "sum-orders" / "tests" / "test.sh").write_text("true")
-    on_docker = opened(environment="docker")
-    assert on_docker.fingerprint()["task folders"] != whole.fingerprint()["task folders"]
-    assert "tampering" in on_docker.caveats()[1]
+    assert opened().fingerprint()["task folders"] != whole.fingerprint()["task folders"]
+    write_task(tmp_path / "apart" / "one", toml='[verifier]\nenvironment_mode = "separate"\n')
+    assert "tampering" not in str(opened(data="apart").caveats())
 
 
 @pytest.mark.parametrize(

@@ -57,9 +57,8 @@ class Terminal(Benchmark):
             name: value for name, value in os.environ.items() if value.strip() not in keys or name in allowed
         }
         if ":" in self.settings.environment:  # the user's own class, which may lie beside coevolve.toml
-            kept["PYTHONPATH"] = os.pathsep.join(
-                filter(None, [kept.get("PYTHONPATH"), str(self.context.folder)])
-            )
+            paths = filter(None, [kept.get("PYTHONPATH"), str(self.context.folder)])
+            kept["PYTHONPATH"] = os.pathsep.join(paths)
         return kept
 
     def _split(self, split: str) -> list[dataset.HarborTask]:
@@ -118,11 +117,10 @@ class Terminal(Benchmark):
             hidden = [*environment["kwargs"].get("hidden", []), *map(str, self._private)]
             environment["kwargs"] = {**environment["kwargs"], "hidden": hidden}
         lost = ("CandidateFailed", "EnvironmentLost", "AgentTimeoutError")
+        records = self.context.record.resolve() / "harbor" / re.sub(r"[^\w-]", "_", harness.name)
         return {
             "task": {"path": task.folder},
-            "trials_dir": str(
-                self.context.record.resolve() / "harbor" / re.sub(r"[^\w-]", "_", harness.name)
-            ),
+            "trials_dir": str(records),
             "trial_name": f"{task.name[:32].rstrip('_-')}__{uuid4().hex[:8]}",
             "environment": environment,
             "agent": {
@@ -150,7 +148,7 @@ class Terminal(Benchmark):
             return Returned(crash=f"a terminal agent's files may have {_LARGEST_CANDIDATE >> 20} MB")
         window, reply = self.context.model().window, self._reply_tokens
         limits = {"max_input_tokens": window - reply if window else 1_000_000, "max_output_tokens": reply}
-        program = Program(f"terminal {limits}", f"{_ADAPTERS}.worker:Worker", limits, hidden=self._private)
+        program = Program(f"terminal {limits}", f"{_ADAPTERS}:sandboxed", limits, hidden=self._private)
         request = {"files": to_json(files), "task": task, "setup_seconds": _SETUP_SECONDS}
         started = threading.Event()
         handlers = {**handlers, "started": lambda _: started.set()}

@@ -1,6 +1,6 @@
 """Find a data set's task folders, and choose among them."""
 
-import json
+import hashlib
 import os
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -9,6 +9,7 @@ from pathlib import Path
 from coevolve.benchmarks.terminal.host import Host
 from coevolve.benchmarks.terminal.settings import TerminalSettings
 from coevolve.errors import InputError
+from coevolve.execution import scratch
 
 
 @dataclass(frozen=True)
@@ -46,16 +47,12 @@ def task_folders(folder: Path) -> list[Path]:
 
 def downloaded(host: Host, name: str, cache: Path) -> list[Path]:
     """Asked for once, so that a run resumes without the registry and on the version that it began with."""
-    index = cache / "datasets.json"
-    known: dict[str, list[str]] = json.loads(index.read_text()) if index.exists() else {}
-    if name not in known or not all((cache / folder).is_dir() for folder in known[name]):
-        cache.mkdir(parents=True, exist_ok=True)
-        folders = host.ask({"download": {"name": name, "into": str(cache.resolve())}})["folders"]
-        known[name] = [os.path.relpath(folder, cache.resolve()) for folder in folders]
-        draft = index.with_suffix(".tmp")
-        draft.write_text(json.dumps(known))
-        draft.replace(index)
-    return [(cache / folder).resolve() for folder in known[name]]
+    folder = cache.resolve() / hashlib.sha256(name.encode()).hexdigest()[:12]
+    if not folder.is_dir():
+        scratch.remove(partial := folder.with_suffix(".partial"))
+        host.ask({"download": {"name": name, "into": str(partial)}})
+        partial.rename(folder)
+    return task_folders(folder)
 
 
 def load(host: Host, folders: list[Path], settings: TerminalSettings) -> dict[str, list[HarborTask]]:

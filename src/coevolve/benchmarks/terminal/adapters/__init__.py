@@ -1,6 +1,8 @@
 """All that imports Harbor. It runs in Harbor's process or in a sandboxed worker, never in the coordinator."""
 
 import os
+from importlib import import_module
+from typing import Any
 
 
 def quieten() -> None:
@@ -11,6 +13,10 @@ def quieten() -> None:
 def main() -> None:
     """Harbor's process."""
     quieten()
-    from coevolve.benchmarks.terminal.adapters import server
+    import_module(f"{__name__}.server").main()
 
-    server.main()
+
+def sandboxed(*arguments: Any) -> Any:
+    """The worker's program."""
+    quieten()
+    return import_module(f"{__name__}.worker").Worker(*arguments)

@@ -6,19 +6,19 @@ import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from harbor.environments.base import BaseEnvironment, ExecResult
+from harbor.environments.base import ExecResult
 from harbor.environments.capabilities import EnvironmentCapabilities
 from harbor.environments.definition import has_agent_environment_definition
 from harbor.environments.options import EnvironmentOptions
-from harbor.environments.tar_transfer import extract_dir, pack_dir
 from harbor.models.task.config import TaskConfig
 from pydantic import Field
 
 from coevolve.benchmarks.terminal.adapters.namespaces import PATH, PROGRAMS, Sandbox
+from coevolve.benchmarks.terminal.adapters.transfers import Piping
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _SETTINGS = ("alternatives", "ld.so.cache", "ssl/certs", "resolv.conf", "hosts", "os-release", "java-*")
@@ -36,7 +36,7 @@ class BubblewrapOptions(EnvironmentOptions):
     """Folders to leave out, should they lie under /usr. The task's own is always left out."""
 
 
-class Bubblewrap(BaseEnvironment):
+class Bubblewrap(Piping):
     """The task's environment/ folder becomes the working directory. All that is written stays in memory.
 
     Inside `as_agent()`, commands run in an inner sandbox. What they leave running can serve the
@@ -95,14 +95,10 @@ class Bubblewrap(BaseEnvironment):
             *self._scratch("/", "/etc", "/logs", *_VERIFIER_ONLY),
             *(word for path in (*_SYSTEM, *settings) for word in ("--ro-bind-try", path, path)),
             *("--proc", "/proc", "--dev", "/dev", *self._scratch("/dev/shm", *covered)),
-            *(
-                word
-                for path in ("/tmp", "/root", "/logs/agent", "/logs/artifacts")
-                for word in ("--dir", path)
-            ),
+            *("--dir", "/tmp", "--dir", "/root", "--dir", "/logs/agent", "--dir", "/logs/artifacts"),
         ]
         self._outer = await Sandbox.start(mounts, self.options.network and self._network_is_public)
-        await self._transfer(f"{_ACCOUNTS}; mkdir -p {shlex.quote(self._workdir)}")
+        await self.pipe(f"{_ACCOUNTS}; mkdir -p {shlex.quote(self._workdir)}")
         # /etc is read-only for the agent, since the verifier's programs obey it.
         self._inner = await self._outer.nest([*self._scratch(*_VERIFIER_ONLY), "--ro-bind", "/etc", "/etc"])
         if self.environment_dir.is_dir():
@@ -145,9 +141,7 @@ class Bubblewrap(BaseEnvironment):
             raise RuntimeError("the sandbox has not started")
         memory = (self.task_env_config.memory_mb or 4096) << 20
         limits = ["prlimit", "--nproc=1024", f"--data={memory}", f"--fsize={self._storage}", "--core=0"]
-        variables = [
-            f"{name}={value}" for name, value in {**_VARIABLES, **(self._merge_env(env) or {})}.items()
-        ]
+        variables = map("=".join, (_VARIABLES | (self._merge_env(env) or {})).items())
         # A working directory that the agent removed must not keep the verifier from running.
         script = f"cd -- {shlex.quote(cwd)}; {command}"
         with TemporaryFile("a+b") as err:
@@ -156,45 +150,13 @@ class Bubblewrap(BaseEnvironment):
             argv = [*limits, "env", "-i", "--", *variables, "/bin/bash", "-c", script]
             return await sandbox.run(argv, stdin, out, err), _text(err)
 
-    async def _transfer(
-        self, command: str, stdin: IO[bytes] | None = None, out: IO[bytes] | None = None
-    ) -> None:
-        """Files cross as streams, so that a link made inside never resolves on this machine."""
-        with TemporaryFile() as unused:
+    async def pipe(self, command: str, data: bytes = b"", out: IO[bytes] | None = None) -> None:
+        with TemporaryFile() as stdin, TemporaryFile() as unused:
+            stdin.write(data)
+            stdin.seek(0)
             status, errors = await self._run(command, "/", None, stdin, out or unused)
         if status != 0:
             raise RuntimeError(f"{command} failed in the sandbox: {errors.strip()}")
-
-    async def upload_file(self, source_path: Path | str, target_path: str) -> None:
-        source, target = Path(source_path), shlex.quote(target_path)
-        folder, mode = shlex.quote(str(PurePosixPath(target_path).parent)), source.stat().st_mode & 0o777
-        with TemporaryFile() as copy, source.open("rb") as file:
-            shutil.copyfileobj(file, copy)
-            copy.seek(0)
-            await self._transfer(f"mkdir -p {folder} && cat > {target} && chmod {mode:o} {target}", copy)
-
-    async def upload_dir(self, source_dir: Path | str, target_dir: str) -> None:
-        target = shlex.quote(target_dir)
-        with TemporaryFile() as archive:
-            pack_dir(source_dir, archive, compress=False, include_root=False)
-            archive.seek(0)
-            await self._transfer(f"mkdir -p {target} && tar -x --no-same-owner -f - -C {target}", archive)
-
-    async def download_file(self, source_path: str, target_path: Path | str) -> None:
-        with TemporaryFile() as copy:
-            source = shlex.quote(source_path)
-            await self._transfer(f"test -f {source} && cat -- {source}", out=copy)
-            copy.seek(0)
-            Path(target_path).parent.mkdir(parents=True, exist_ok=True)
-            with Path(target_path).open("wb") as file:
-                shutil.copyfileobj(copy, file)
-
-    async def download_dir(self, source_dir: str, target_dir: Path | str) -> None:
-        with TemporaryFile() as archive:
-            # Status 1 is a file that changed while it was read, as the terminal's log may.
-            await self._transfer(f"tar -cf - -C {shlex.quote(source_dir)} .; test $? -le 1", out=archive)
-            archive.seek(0)
-            extract_dir(archive, target_dir)
 
 
 def _text(file: IO[bytes]) -> str:

@@ -1,9 +1,7 @@
 """What Harbor knows before any trial: data sets, tasks, and whether an environment can be used."""
 
 import asyncio
-import hashlib
 import re
-from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -51,9 +49,8 @@ async def download(name: str, into: str) -> dict[str, Any]:
     if not ids:
         raise InputError(f"the data set {name!r} has no tasks")
     # As an export, each folder has its task's name.
-    target = Path(into) / hashlib.sha256(name.encode()).hexdigest()[:12]
-    done = await TaskClient().download_tasks(ids, overwrite=True, output_dir=target, export=True)
-    return {"folders": sorted(str(path) for path in done.paths)}
+    await TaskClient().download_tasks(ids, overwrite=True, output_dir=Path(into), export=True)
+    return {}
 
 
 def _environment_class(environment: dict[str, Any]) -> Any:
@@ -102,11 +99,6 @@ def _described(folder: Path, bubblewrap: bool) -> HarborTask:
         digest=Packager.compute_content_hash(folder)[0],
         timeout=task.config.agent.timeout_sec,
         variables=sorted(variables),
-        isolated=bubblewrap or not task_has_any_shared_verifier(task.config),
+        isolated=not task_has_any_shared_verifier(task.config),
         refusal="it has several steps" if task.has_steps else refusal,
     )
-
-
-REQUESTS: dict[str, Callable[..., Awaitable[dict[str, Any]]]] = {
-    request.__name__: request for request in (lookup, download, preflight, describe)
-}

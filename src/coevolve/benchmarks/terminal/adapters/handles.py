@@ -2,34 +2,27 @@
 
 import asyncio
 import base64
-import io
-import shlex
-from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 from uuid import uuid4
 
 import litellm
-from harbor.environments.base import BaseEnvironment, ExecResult
-from harbor.environments.tar_transfer import extract_dir, pack_dir_to_bytes
+from harbor.environments.base import ExecResult
 from harbor.models.task.config import EnvironmentConfig
 from harbor.models.trial.paths import TrialPaths
 from litellm.llms.custom_llm import CustomLLM
 
+from coevolve.benchmarks.terminal.adapters.transfers import Piping
 from coevolve.execution import Link, Refusal
 
 PROVIDER = "coevolve"
 MODEL_NAME = f"{PROVIDER}/model"
-_PRICES = (
-    "input_cost_per_token",
-    "output_cost_per_token",
-    "cache_read_input_token_cost",
-    "cache_creation_input_token_cost",
-)
+_PRICES = ("input_cost_per_token", "output_cost_per_token")
+_CACHE_PRICES = ("cache_read_input_token_cost", "cache_creation_input_token_cost")
 _UPLOAD_CHUNK = 24 << 10  # Modal takes 64 KiB in a command
 _DOWNLOAD_CHUNK = 1 << 20
 
 
-class RemoteEnvironment(BaseEnvironment):
+class RemoteEnvironment(Piping):
     """Everything goes through `exec`, so no path that a candidate names is ever opened outside a sandbox."""
 
     def __init__(self, link: Link, paths: TrialPaths) -> None:
@@ -69,42 +62,19 @@ class RemoteEnvironment(BaseEnvironment):
             raise RuntimeError(f"the transfer failed: {result.stderr or result.stdout}")
         return result.stdout or ""
 
-    async def _write(self, data: bytes, path: str) -> None:
-        folder, file = shlex.quote(str(PurePosixPath(path).parent)), shlex.quote(path)
-        await self._output(f"mkdir -p {folder} && : > {file}")
+    async def pipe(self, command: str, data: bytes = b"", out: IO[bytes] | None = None) -> None:
+        stdin, stdout = (f"/tmp/{uuid4().hex}" for _ in range(2))
         for start in range(0, len(data), _UPLOAD_CHUNK):
             chunk = base64.b64encode(data[start : start + _UPLOAD_CHUNK]).decode()
-            await self._output(f"printf %s {chunk} | base64 -d >> {file}")
-
-    async def _read(self, path: str) -> bytes:
-        file = shlex.quote(path)
-        size = int(await self._output(f"wc -c < {file}"))
-        commands = (
-            f"tail -c +{start + 1} < {file} | head -c {_DOWNLOAD_CHUNK} | base64"
-            for start in range(0, size, _DOWNLOAD_CHUNK)
-        )
-        return b"".join([base64.b64decode(await self._output(command)) for command in commands])
-
-    async def upload_file(self, source_path: Path | str, target_path: str) -> None:
-        source = Path(source_path)
-        await self._write(source.read_bytes(), target_path)
-        await self._output(f"chmod {source.stat().st_mode & 0o777:o} {shlex.quote(target_path)}")
-
-    async def upload_dir(self, source_dir: Path | str, target_dir: str) -> None:
-        archive, target = f"/tmp/{uuid4().hex}.tgz", shlex.quote(target_dir)
-        await self._write(pack_dir_to_bytes(source_dir, compress=True, include_root=False).read(), archive)
-        await self._output(
-            f"mkdir -p {target} && tar -xzf {archive} --no-same-owner -C {target} && rm {archive}"
-        )
-
-    async def download_file(self, source_path: str, target_path: Path | str) -> None:
-        Path(target_path).write_bytes(await self._read(source_path))
-
-    async def download_dir(self, source_dir: str, target_dir: Path | str) -> None:
-        archive = f"/tmp/{uuid4().hex}.tgz"
-        await self._output(f"tar -czf {archive} -C {shlex.quote(source_dir)} .")
-        extract_dir(io.BytesIO(await self._read(archive)), target_dir)
-        await self._output(f"rm {archive}")
+            await self._output(f"printf %s {chunk} | base64 -d >> {stdin}")
+        try:
+            size = await self._output(f": >> {stdin}; ({command}) < {stdin} > {stdout} && wc -c < {stdout}")
+            while out and out.tell() < int(size):
+                piece = f"tail -c +{out.tell() + 1} < {stdout} | head -c {_DOWNLOAD_CHUNK} | base64"
+                if not out.write(base64.b64decode(await self._output(piece))):
+                    raise RuntimeError("the transfer was cut short")
+        finally:
+            await self.exec(f"rm -f {stdin} {stdout}")
 
 
 class RemoteModel(CustomLLM):  # type: ignore[misc]
@@ -123,7 +93,7 @@ class RemoteModel(CustomLLM):  # type: ignore[misc]
 
     def _register(self, window: int) -> None:
         self._limits["max_input_tokens"] = window
-        free = dict.fromkeys(_PRICES, 0)  # the coordinator counts the dollars
+        free = dict.fromkeys(_PRICES + _CACHE_PRICES, 0)  # the coordinator counts the dollars
         litellm.register_model(
             {MODEL_NAME: {"litellm_provider": PROVIDER, "mode": "chat", **free, **self._limits}}
         )

@@ -42,10 +42,7 @@ async def run_trial(config: dict[str, Any], channel: Channel) -> dict[str, Any]:
 async def answer(channel: Channel) -> None:
     [(kind, request)] = (await channel.receive()).items()
     try:
-        if kind == "trial":
-            reply = await run_trial(request, channel)
-        else:
-            reply = await catalog.REQUESTS[kind](**request)
+        reply = await (run_trial(request, channel) if kind == "trial" else getattr(catalog, kind)(**request))
     except CoevolveError as error:
         reply = {"error": str(error), "input": isinstance(error, InputError)}
     except Exception as error:

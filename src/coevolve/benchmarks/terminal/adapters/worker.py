@@ -5,23 +5,23 @@ import faulthandler
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from coevolve.benchmarks.terminal.adapters import quieten
+from harbor.agents.base import BaseAgent
+from harbor.agents.terminus_2 import Terminus2
+from harbor.models.agent.context import AgentContext
+from harbor.models.task.config import MCPServerConfig
+from harbor.models.trial.paths import TrialPaths
+
+from coevolve.benchmarks.terminal.adapters.handles import MODEL_NAME, RemoteEnvironment, RemoteModel
 from coevolve.candidates.files import from_json, write
 from coevolve.execution import Link
-
-if TYPE_CHECKING:
-    from harbor.agents.base import BaseAgent
 
 _GRACE_SECONDS = 2
 
 
 class Worker:
     def __init__(self, setup: dict[str, Any], link: Link) -> None:
-        quieten()
-        from coevolve.benchmarks.terminal.adapters.handles import RemoteModel
-
         import_module("coevolve.kit.terminal")
         RemoteModel(link, setup).install()
         self._link = link
@@ -36,12 +36,7 @@ class Worker:
             # Not asyncio.run, which would wait for a command or a reply that the agent has given up on.
             asyncio.new_event_loop().run_until_complete(self._act(agent))
 
-    async def _act(self, agent: "BaseAgent") -> None:
-        from harbor.models.agent.context import AgentContext
-        from harbor.models.trial.paths import TrialPaths
-
-        from coevolve.benchmarks.terminal.adapters.handles import RemoteEnvironment
-
+    async def _act(self, agent: BaseAgent) -> None:
         environment = RemoteEnvironment(self._link, TrialPaths(agent.logs_dir.parent))
         await agent.setup(environment)
         begun = self._link.call("begin", None)
@@ -54,13 +49,7 @@ def _end_after(seconds: float) -> None:
     faulthandler.dump_traceback_later(seconds + _GRACE_SECONDS, exit=True, file=2)
 
 
-def _construct(task: dict[str, Any]) -> "BaseAgent":
-    from harbor.agents.base import BaseAgent
-    from harbor.agents.terminus_2 import Terminus2
-    from harbor.models.task.config import MCPServerConfig
-
-    from coevolve.benchmarks.terminal.adapters.handles import MODEL_NAME
-
+def _construct(task: dict[str, Any]) -> BaseAgent:
     kind = getattr(import_module("harness"), "Harness", None)
     if not (isinstance(kind, type) and issubclass(kind, BaseAgent)):
         raise TypeError("harness.py must define Harness, a subclass of Harbor's BaseAgent or Terminus2")
