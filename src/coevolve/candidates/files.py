@@ -63,20 +63,18 @@ def from_json(sent: list[tuple[str, str, bool]]) -> Files:
 
 def read_file(path: Path, limit: int) -> File:
     """Read what untrusted code wrote: never through a link, from a pipe or past `limit` bytes."""
-    name = one_line(path.name)
+    name, wary = one_line(path.name), os.O_NOFOLLOW | os.O_NONBLOCK
     if path.is_symlink():
         raise CandidateError(f"{name} is a link, and must be a plain file")
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        with open(path, "rb", opener=lambda file, flags: os.open(file, flags | wary)) as stream:
+            status = os.fstat(stream.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise CandidateError(f"{name} is not a plain file")
+            if status.st_size > limit:
+                raise CandidateError(
+                    f"{name} is too large: {status.st_size:,} bytes, and {limit:,} are allowed"
+                )
+            return File(stream.read(status.st_size), bool(status.st_mode & stat.S_IXUSR))
     except OSError as error:
         raise CandidateError(f"cannot read {name}: {error.strerror}") from None
-    try:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            raise CandidateError(f"{name} is not a plain file")
-        if status.st_size > limit:
-            raise CandidateError(f"{name} is too large: {status.st_size:,} bytes, and {limit:,} are allowed")
-        with open(descriptor, "rb", closefd=False) as stream:
-            return File(stream.read(status.st_size), bool(status.st_mode & stat.S_IXUSR))
-    finally:
-        os.close(descriptor)

@@ -17,7 +17,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from coevolve.execution.spawned import processes
 from coevolve.execution.wire import encode
@@ -31,10 +30,6 @@ class _Child:
     status: int
     shares: int = 1
     stopped: str = ""
-
-    def tell(self, **message: Any) -> None:
-        with suppress(OSError):
-            os.write(self.status, encode(message))
 
     def kill(self) -> None:
         if sys.platform != "linux":
@@ -104,7 +99,9 @@ class Nursery:
                 else:
                     with suppress(OSError):
                         os.killpg(pid, signal.SIGKILL)
-                child.tell(status=os.waitstatus_to_exitcode(status), stopped=child.stopped)
+                report = {"status": os.waitstatus_to_exitcode(status), "stopped": child.stopped}
+                with suppress(OSError):
+                    os.write(child.status, encode(report))
                 with suppress(KeyError):
                     self._poll.unregister(child.status)
                 os.close(child.status)
