@@ -44,6 +44,7 @@ from coevolve.benchmarks.math.checker import Checker
         ("5, 6", [r"5\text{ cm}, 6\text{ cm}", "6 kg and 5 kg"], ["5 cm"]),
         ("5", [r"5\text{ ways}"], [r"5\text{ cm}, 6\text{ cm}", r"5\text{ million}", r"5\text{ or more}"]),
         ("2", [r"2\text{nd}"], ["2m", r"2\mathrm{i}", "2 thirds"]),
+        ("2", ["2 months", r"2\text{ paths}"], ["2 + m", "2/m", r"2 \cdot h", "2 + cm"]),
         ("2m", ["m + m", "2 m"], ["2", "2h"]),
         ("$2 m$", ["2m"], ["2"]),
         (r"$2 \mathrm{~m}$", ["2"], ["2 km"]),

@@ -66,7 +66,7 @@ def _difficulty(row: Row, column: str | None) -> float | None:
     text = row.text(column).casefold().removeprefix("level").strip()
     if column is None or text in ("", "?", "na", "n/a", "nan", "none", "unknown"):
         return None
-    if re.fullmatch(r"-?\d{1,9}([.,]\d+)?", text):
+    if re.fullmatch(r"-?\d{1,9}([.,]\d+)?(e[-+]?\d\d?)?", text):
         return float(text.replace(",", "."))
     if text not in _NAMED_LEVELS:
         raise row.error(f"{column!r} is {one_line(text, 40)!r}; give a number, or easy, medium or hard")

@@ -17,12 +17,12 @@ _UNIT = (
     rf"|\\Omega|(?<=[\s/~])(?:{'|'.join(_KNOWN)}|(?!abc)[a-z]{{4,}})\b"  # without the space, m is a variable
 )
 _UNITS = rf"(?:(?:{_UNIT})(?:\^\{{?-?\d\}}?)?(?:[\s/.~]|\\[,; ]|\\cdot)*+)+"
-# Units follow a number, or anything if they are set as text.
-_VALUE = rf"(?=.*(?:\d|\\pi))(?:\s*\w+\s*=)?(?:\\[a-z]++|[^a-zA-Z])+?|.*?[\w)]\s*(?={_WRITTEN})"
+_NUMBER = r"(?:\s*\w+\s*=)?(?:\\[a-z]++|[^a-zA-Z])*?(?:[\d})%]|\\pi)"
+_VALUE = rf"{_NUMBER}|.*?[\w)]\s*(?={_WRITTEN})"  # units that are set as text may follow anything
 _QUANTITY = re.compile(rf"(?P<value>{_VALUE})(?:\s|~|\\[,; ])*(?P<units>{_UNITS})")
 _CHANGES_THE_VALUE = re.compile(
-    r"\b([eixyz]|hundreds?|thousands?|\w+illions?|dozens?|half|halves|thirds?|\w+ths|squared|cubed|factorial"
-    r"|plus|minus|times? \w+|not|more|less|fewer|least|most)\b|[万亿或]"
+    r"\b([eixyz]|hundreds?|thousands?|\w+illions?|dozens?|half|halves|(third|fourth|fifth|tenth)s"
+    r"|squared|cubed|factorial|plus|minus|times \w+|not|more|less|fewer|least|most)\b|[万亿或]"
 )
 
 
