@@ -24,11 +24,7 @@ def copied_passage(squeezed: bytes, corpus: Corpus) -> Finding | None:
     answers = {
         row.answer for row in corpus.rows if len(row.answer.decode()) >= PASSAGE and not corpus.has_labels
     }
-    texts = [
-        (row, part, text)
-        for row in corpus.rows
-        for part, text in (("input", row.input), ("answer", row.answer if row.answer in answers else b""))
-    ]
+    texts = corpus.inputs | answers
     many = min(max(2, len(corpus.rows) // 10), 10)
 
     def telling(pieces: set[bytes]) -> set[bytes]:
@@ -41,24 +37,23 @@ def copied_passage(squeezed: bytes, corpus: Corpus) -> Finding | None:
     for start in range(0, len(squeezed), _CHUNK):  # In chunks, to bound the memory of the set.
         chunk = squeezed[start : start + _CHUNK + 2 * PASSAGE]
         shingles = {chunk[at : at + SHINGLE] for at in range(len(chunk) - SHINGLE + 1)}
-        matches = [shingles.intersection(_shingles(text)) for *_, text in texts]
-        copied = telling(set().union(*matches))
-        suspects = {
-            text: _longest_passage(text, copied)
-            for (*_, text), matched in zip(texts, matches, strict=True)
-            if not copied.isdisjoint(matched)
-        }
+        copied = telling({piece for text in texts for piece in shingles.intersection(_shingles(text))})
+        if not copied:
+            continue
+        suspects = {text: passage for text in texts if (passage := _longest_passage(text, copied))[0]}
         # Of a short text, all is enough, or nearly all that is particular to it.
         short = [text for text in suspects if len(text) <= _SHORT]
         whole = occurrences(short, [chunk])
         partly = {text for text in short if PASSAGE // 2 <= suspects[text][0] < PASSAGE}
         own = telling({piece for text in partly for piece in _shingles(text)})
-        for row, part, text in texts:
-            covered, piece = suspects.get(text, (0, b""))
-            mostly = text in partly and covered >= 0.9 * _particular(text, own)
-            if covered >= PASSAGE or text in whole or mostly:
-                quote = _quote(row.task.input if part == "input" else row.task.expected, piece)
-                return Finding(f"copies the {part} of validation task {names([row])} ({quote!r})", piece)
+        guilty = {text for text in partly if suspects[text][0] >= 0.9 * _particular(text, own)}
+        guilty |= {text for text, (covered, _) in suspects.items() if covered >= PASSAGE or text in whole}
+        for row in corpus.rows:
+            for part, text in (("input", row.input), ("answer", row.answer)):
+                if text in guilty:
+                    piece = suspects[text][1]
+                    quote = _quote(row.task.input if part == "input" else row.task.expected, piece)
+                    return Finding(f"copies the {part} of validation task {names([row])} ({quote!r})", piece)
     return None
 
 
