@@ -60,6 +60,12 @@ def run_candidates(given):
     return ["run", folder], lambda: coevolve.run(folder)
 
 
+@row("run-iterations", "15 iterations of 2 candidates; 50 tasks at both sizes")
+def run_iterations(given):
+    folder = given.project(tasks=50, iterations=15 * given.scale)
+    return ["run", folder], lambda: coevolve.run(folder)
+
+
 @row("run-classification", "200 examples, 10 + 10 tasks; scripted model, recipe")
 def run_classification(given):
     folder = given.classification(train=200, held_out=10)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from coevolve.search.commands.running import run as run
     from coevolve.search.comparisons.by_function import compare as compare
     from coevolve.search.replays.replaying import replay as replay
-    from coevolve.search.spending.progress import Watcher as Watcher
+    from coevolve.search.spending.oversight import Watcher as Watcher
     from coevolve.search.study.audit import audit as audit
     from coevolve.search.summary.result import Result as Result
     from coevolve.selection import Estimate as Estimate
@@ -29,7 +29,7 @@ _HOMES = {
     "Trial": "selection",
     "run": "search.commands.running",
     "Result": "search.summary.result",
-    "Watcher": "search.spending.progress",
+    "Watcher": "search.spending.oversight",
     "evaluate": "search.commands.evaluating",
     "export": "search.commands.exporting",
     "write_report": "report.search_report",

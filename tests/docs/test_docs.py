@@ -81,6 +81,6 @@ def test_the_papers_classification_set_up_plans_the_papers_trials(shared_data, t
     subprocess.run(["cp", "-r", f"{TOP}/examples/paper-classification/.", tmp_path], check=True)
     (tmp_path / "data").symlink_to(shared_data / "classification")
     assert load_config(tmp_path).proposer.kind == "claude"
-    planned = plan(load_config(tmp_path, {"proposer": {"kind": "recipe"}}))
+    planned = plan(tmp_path, proposer={"kind": "recipe"})
     assert planned.trials == {"baseline": 2 * 130, "search": 1560, "test": 3 * 412}
     assert planned.cost > 0

@@ -3,7 +3,6 @@ import pytest
 import coevolve
 from coevolve.proposers import Effort, Proposer
 from coevolve.search.commands.running import plan
-from coevolve.search.setup.config import load_config
 from tests.support.toy import Toy
 
 
@@ -100,7 +99,7 @@ def test_the_proposer_is_paid_from_the_same_cap(tmp_path):
 
 def test_a_paid_run_without_a_cap_needs_a_yes_and_a_dry_run_writes_nothing(tmp_path):
     toy = pricey(Toy(tmp_path, search={"trial_cost": 0.1, "trial_seconds": 36}))
-    planned = plan(load_config(toy.folder))
+    planned = plan(toy.folder)
     assert planned.trials == {"baseline": 20, "search": 30, "test": 18}
     assert (planned.cost, planned.proposer_cost) == pytest.approx((8.3, 1.5))
     assert planned.hours == pytest.approx(0.34, abs=0.01)

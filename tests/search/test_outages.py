@@ -13,12 +13,8 @@ import coevolve
 from coevolve.benchmarks import Benchmark, Outcome, Task
 from coevolve.errors import InfrastructureError
 from coevolve.proposers import Effort, Proposer
-from coevolve.search.commands.evaluating import evaluate_in
 from coevolve.search.commands.running import plan
 from coevolve.search.setup.archive import set_aside
-from coevolve.search.setup.config import load_config
-from coevolve.search.setup.project import Project
-from coevolve.search.spending.plan import agree
 from coevolve.search.summary import verdict
 from tests.support.toy import Toy
 
@@ -62,13 +58,13 @@ class Spent(Free):
 
 class Broken(Proposer):
     def propose(self, round):
-        return Effort(failure="a typo")
+        return Effort(WORLD.wasted, failure="a typo")
 
 
 @pytest.fixture
 def toy(tmp_path):
     WORLD.__dict__.update(calls=0, cost=0, test_shift=0, fails=lambda *_: None, context=lambda *_: 0)
-    WORLD.__dict__.update(skill=float, right=1.0)
+    WORLD.__dict__.update(skill=float, right=1.0, wasted=0.0)
     toy = Toy(tmp_path, search={"iterations": 2, "workers": 1, "retries": 0})
     toy.config |= {"benchmark": {"kind": f"{__name__}:Flaky"}, "proposer": {"kind": f"{__name__}:Free"}}
     toy.configure()
@@ -175,7 +171,7 @@ def test_trials_that_turn_out_dear_are_asked_about_at_once_and_kept(toy, start):
     WORLD.cost = 3.0
     with pytest.raises(coevolve.InputError, match=r"no max_cost.*about \$\d\d.*spent so far"):
         start(toy.folder)
-    assert len(toy.outcomes()) == WORLD.calls <= 2
+    assert len(toy.outcomes()) == WORLD.calls == 1
     assert start(toy.folder, yes=True).cost == 3 * WORLD.calls == 3 * len(toy.outcomes())
 
 
@@ -186,6 +182,24 @@ def test_trials_that_grow_dear_later_are_asked_about_before_much_is_spent(toy):
     assert 0 < sum(outcome.cost for outcome in toy.outcomes()) <= 20
 
 
+def test_dollars_that_no_forecast_holds_are_asked_about_too(toy):
+    WORLD.wasted = 15.0  # a failed attempt is no guide to the next, so nothing more is expected
+    with pytest.raises(coevolve.InputError, match=r"no max_cost.*\$30.00 spent so far"):
+        coevolve.run(toy.folder, proposer={"kind": f"{__name__}:Broken"})
+
+
+def test_one_yes_covers_a_retry_and_the_search_after_it(toy):
+    class Agreeing(coevolve.Watcher):
+        def confirm(self, question):
+            asked.append(question)
+
+    asked, WORLD.fails = [], lambda _, task: task.id == "1"
+    coevolve.run(toy.folder, test=False)
+    mend()
+    result = coevolve.run(toy.folder, retry_failed=True, watcher=Agreeing(), search={"trial_cost": 0.01})
+    assert (len(asked), result.test.tasks) == (1, 10)
+
+
 def test_an_exhausted_proposer_ends_the_search_cleanly_and_another_reopens_it(toy):
     spent = {"proposer": {"kind": f"{__name__}:Spent"}, "search": {"iterations": 9}}
     result = coevolve.run(toy.folder, **spent)
@@ -194,13 +208,22 @@ def test_an_exhausted_proposer_ends_the_search_cleanly_and_another_reopens_it(to
     assert coevolve.run(toy.folder, search={"iterations": 2}).best.candidate == "c2"
 
 
-@pytest.mark.parametrize("retry_failed", [False, True])
-def test_a_proposer_that_never_worked_costs_neither_the_iterations_nor_the_test(toy, retry_failed):
-    result = coevolve.run(toy.folder, proposer={"kind": f"{__name__}:Broken"})
-    assert "never gave a candidate" in verdict.headline(result)
-    assert (result.trials["test"], "because: a typo" in result.caveats[0]) == (0, True)
-    result = coevolve.run(toy.folder, retry_failed=retry_failed)
+@pytest.mark.parametrize("search", [{"iterations": 1}, {}, {"iterations": 9, "max_cost": 2}])
+def test_a_proposer_that_never_worked_is_an_error_and_costs_neither_iterations_nor_the_test(toy, search):
+    WORLD.wasted = 1.5  # so that the cap ends the long search early
+    with pytest.raises(coevolve.CoevolveError, match=r"the proposer failed.*Cause: a typo") as stop:
+        coevolve.run(toy.folder, proposer={"kind": f"{__name__}:Broken"}, search=search)
+    assert (stop.type, WORLD.calls) == (coevolve.CoevolveError, 20)
+    result = coevolve.run(toy.folder, search={"iterations": 2})
     assert (result.best.candidate, result.iterations, result.test.looks) == ("c2", 2, 1)
+
+
+def test_an_extension_that_only_fails_is_an_error_too(toy):
+    coevolve.run(toy.folder, search={"iterations": 1})
+    for _ in range(2):
+        with pytest.raises(coevolve.CoevolveError, match="a typo"):
+            coevolve.run(toy.folder, proposer={"kind": f"{__name__}:Broken"})
+    assert coevolve.run(toy.folder).best.candidate == "c2"
 
 
 def test_more_iterations_than_the_file_has_stay_the_goal_until_it_is_changed(toy):
@@ -212,7 +235,7 @@ def test_more_iterations_than_the_file_has_stay_the_goal_until_it_is_changed(toy
     assert coevolve.run(toy.folder, search={"max_trials": 80}).iterations == 2
     toy.configure(search={"iterations": 2})
     assert coevolve.run(toy.folder).iterations == 2
-    assert not any(plan(load_config(toy.folder, {"search": {"iterations": 1}})).trials.values())
+    assert not any(plan(toy.folder, search={"iterations": 1}).trials.values())
 
 
 def test_harnesses_that_all_score_alike_are_pointed_out_early(toy):
@@ -248,6 +271,20 @@ def test_scores_on_another_scale_stop_the_run_and_none_is_kept(toy, right):
     with pytest.raises(coevolve.InputError, match=f"no valid score.* {right} is not a number from 0 to 1"):
         coevolve.run(toy.folder)
     assert not toy.outcomes()
+
+
+def test_scores_on_another_scale_are_remembered_over_a_stop(toy):
+    def fails(name, task):
+        if task.id == "5":  # the baselines solve none from here on
+            raise KeyboardInterrupt
+
+    WORLD.right, WORLD.fails = 100, fails
+    WORLD.skill = lambda _: 0.05
+    with pytest.raises(KeyboardInterrupt):
+        coevolve.run(toy.folder)
+    mend()
+    with pytest.raises(coevolve.InputError, match="no valid score"):
+        coevolve.run(toy.folder)
 
 
 @pytest.mark.parametrize("right", ["100", "True"])
@@ -305,8 +342,7 @@ def test_a_crash_that_recurs_in_a_lone_evaluation_of_the_test_split_is_kept(toy)
     first = coevolve.evaluate(toy.folder, "harnesses/b", "test")
 
     def retry(**search):
-        with Project(load_config(toy.folder, {"search": search})) as project:
-            return evaluate_in(project, "b", "test", coevolve.Watcher(), agree, retry_failed=True)
+        return coevolve.evaluate(toy.folder, "b", "test", retry_failed=True, search=search)
 
     with pytest.raises(coevolve.InputError, match="too small"):
         retry(max_trials=0)
@@ -338,4 +374,4 @@ def test_a_study_between_the_search_and_its_test_counts_as_a_look(toy):
 def test_a_test_with_fewer_iterations_asked_for_does_not_reopen_the_search(toy):
     coevolve.run(toy.folder, test=False)
     coevolve.run(toy.folder, search={"iterations": 1})
-    assert not any(plan(load_config(toy.folder)).trials.values())
+    assert not any(plan(toy.folder).trials.values())

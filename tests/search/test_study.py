@@ -117,8 +117,8 @@ def test_searches_may_end_after_different_iterations(folder, capsys, monkeypatch
 
 def test_a_proposer_that_never_works_stops_the_study(folder, capsys, monkeypatch):
     monkeypatch.setattr(Mutator, "propose", lambda self, round: Effort(failure="broken"))
-    assert main(["study", str(folder)]) == 2
-    assert "never gave a candidate" in capsys.readouterr().err
+    assert main(["study", str(folder)]) == 1
+    assert "Cause: broken" in capsys.readouterr().err
     assert CALLS.total() == 20  # the first search's baselines
 
 

@@ -1,7 +1,6 @@
 """`coevolve compare`: which of the harnesses, prompts or models that you have is best, and how surely."""
 
 import argparse
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coevolve.cli import display
@@ -12,37 +11,24 @@ if TYPE_CHECKING:
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", metavar="DIR", type=Path, help="a project, for its benchmark and model")
-    add(
-        "sources",
-        metavar="HARNESS",
-        nargs="*",
-        help="candidates, shipped harnesses or folders; files with --into (default: the baselines)",
-    )
+    entrants = "candidates, shipped harnesses or folders; files with --into (default: the baselines)"
+    add("sources", metavar="HARNESS", nargs="*", help=entrants)
     add("--into", metavar="PATH", help="each HARNESS is a file, to replace PATH in the first baseline")
     add("--models", nargs="+", default=[], metavar="NAME", help="run each harness with each of these models")
     budget = parser.add_mutually_exclusive_group(required=True)
     budget.add_argument("--trials", type=int, metavar="N", help="the most trials in all")
     budget.add_argument("--dollars", type=float, metavar="D", help="the most dollars in all")
-    add("--yes", action="store_true", help="agree to paid trials that have no cap in dollars")
-    add("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: argparse.Namespace) -> None:
     from coevolve.cli.watching import watching
     from coevolve.search.comparisons.in_project import compare_in
-    from coevolve.search.spending.plan import agree
+    from coevolve.search.spending.oversight import Oversight
 
     with watching() as watcher:
+        oversight = Oversight(watcher, args.yes)
         compared = compare_in(
-            args.folder,
-            args.sources,
-            into=args.into,
-            models=args.models,
-            trials=args.trials,
-            dollars=args.dollars,
-            watcher=watcher,
-            confirm=agree if args.yes else display.confirm,
+            args.folder, args.sources, args.into, args.models, args.trials, args.dollars, oversight
         )
     if not args.json:
         return _show(compared)
@@ -75,7 +61,7 @@ def _show(compared: "Compared") -> None:
         (
             (
                 *(line.candidate, percent(line.mean), span(*line.fresh)),
-                span(line.low, line.high) if line.high - line.low > 1e-9 else "all run",
+                "all run" if line.exact else span(line.low, line.high),
                 *(behind.get(line.candidate, ""), line.trials, line.crashes, line.excluded),
             )
             for line in compared.leaderboard
@@ -84,11 +70,7 @@ def _show(compared: "Compared") -> None:
     best, rivals = comparison.best.candidate, ", ".join(comparison.contenders)
     if not rivals:
         display.say(f"{best} is the best: its lead over each of the others is clear, at 90%.")
-    elif all(
-        line.high - line.low < 1e-9
-        for line in compared.leaderboard
-        if line.candidate in (best, *comparison.contenders)
-    ):
+    elif all(line.exact for line in compared.leaderboard if line.candidate in (best, *comparison.contenders)):
         display.say(f"{best} leads, but these tasks are too few to tell it from {rivals}.")
     else:
         display.say(f"{best} leads, but is not yet told from {rivals}. A larger budget goes on from here.")

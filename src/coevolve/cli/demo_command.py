@@ -9,13 +9,12 @@ ITERATIONS = 4
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path("coevolve-demo"))
-    parser.add_argument("--json", action="store_true")
 
 
 def run(args: argparse.Namespace) -> None:
     import shlex
 
-    from coevolve.cli import init_command
+    from coevolve.cli import init_command, main
     from coevolve.cli.watching import watching
     from coevolve.demo import TICKETS
     from coevolve.search.commands import running
@@ -31,9 +30,8 @@ def run(args: argparse.Namespace) -> None:
         "The demo sorts synthetic support tickets with a small local model, which is downloaded once (270 MB)."
     )
     if not config.exists():
-        init_command.arguments(parser := argparse.ArgumentParser())
-        words = ["classification", str(args.folder.absolute()), "--data", str(TICKETS)]
-        init_command.initialize(parser.parse_args(words), ITERATIONS)
+        words = ["init", "classification", str(args.folder.absolute()), "--data", str(TICKETS)]
+        init_command.initialize(main.parse(words), ITERATIONS)
     with watching() as watcher:
         result = running.run(args.folder, watcher=watcher)
     if args.json:

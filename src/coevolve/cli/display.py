@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from coevolve.errors import InputError
 from coevolve.text import one_line, printable
 
 
@@ -31,12 +30,3 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     # In a pipe, a row stays on one line for grep.
     width = None if sys.stdout.isatty() else 10_000
     Console(markup=False, emoji=False, highlight=False, width=width).print(grid)
-
-
-def confirm(question: str) -> None:
-    """Return only if the user agrees to spend money."""
-    if not sys.stdin.isatty():
-        raise InputError(f"{question} Set max_cost under [search], or pass --yes")
-    print(f"{question} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise InputError("not confirmed; nothing more is spent")

@@ -6,14 +6,10 @@ from coevolve.cli.display import note
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path)
-    parser.add_argument(
-        "out", metavar="OUT", type=Path, nargs="?", help="a new folder, or with --patch a new file"
-    )
-    parser.add_argument("--candidate", metavar="NAME", help="any candidate, such as a point of the frontier")
-    parser.add_argument(
-        "--patch", action="store_true", help="a diff for `git apply`; printed if there is no OUT"
-    )
+    add = parser.add_argument
+    add("out", metavar="OUT", type=Path, nargs="?", help="a new folder, or with --patch a new file")
+    add("--candidate", metavar="NAME", help="any candidate, such as a point of the frontier")
+    add("--patch", action="store_true", help="a diff for `git apply`; printed if there is no OUT")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ from coevolve.harnesses import shipped
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true")
+    """It has none of its own."""
 
 
 def run(args: argparse.Namespace) -> None:

@@ -20,7 +20,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", "-o", type=Path, default=Path("matrix.csv"), metavar="FILE", help="(default: matrix.csv)")
     add("--score", metavar="NAME", help="the reward or scorer to take, where there are several")
     add("--force", action="store_true", help="replace the output if it exists")
-    add("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -26,6 +26,9 @@ COMMANDS = {
     "harnesses": "list the shipped harnesses",
     "download": "fetch the papers' classification data",
 }
+_SPENDING = ("run", "evaluate", "compare", "study", "audit")
+_ON_A_PROJECT = (*_SPENDING, "status", "show", "export", "report")
+_WITHOUT_JSON = ("init", "export", "report", "download")
 
 
 def parse(words: list[str]) -> argparse.Namespace:
@@ -38,7 +41,13 @@ def parse(words: list[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=summary)
         if words[:1] == [name]:  # only the chosen command pays for its imports
             module = import_module(f"coevolve.cli.{name}_command")
+            if name in _ON_A_PROJECT:
+                command.add_argument("folder", metavar="DIR", help="the folder with coevolve.toml")
             module.arguments(command)
+            if name in _SPENDING:
+                command.add_argument("--yes", action="store_true", help="agree to spend with no max_cost")
+            if name not in _WITHOUT_JSON:
+                command.add_argument("--json", action="store_true", help="print one JSON object")
             command.set_defaults(run=module.run)
     return parser.parse_args(words)
 

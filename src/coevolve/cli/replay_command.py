@@ -36,7 +36,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     ):
         add(option, type=type(default), default=default, metavar="N", help=f"{meaning} (default: {default})")
     add("--plot", type=Path, metavar="FILE", help="draw regret against trials, as .svg or .png")
-    add("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -5,11 +5,9 @@ from coevolve.cli.display import say
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path)
-    parser.add_argument("--output", metavar="FILE", type=Path, help="default: DIR/.coevolve/report.html")
-    parser.add_argument(
-        "--tables", metavar="FOLDER", type=Path, help="also write every table as CSV and JSON"
-    )
+    add = parser.add_argument
+    add("--output", metavar="FILE", type=Path, help="default: DIR/.coevolve/report.html")
+    add("--tables", metavar="FOLDER", type=Path, help="also write every table as CSV and JSON")
 
 
 def run(args: argparse.Namespace) -> None:

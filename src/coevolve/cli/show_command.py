@@ -1,5 +1,4 @@
 import argparse
-from pathlib import Path
 
 from coevolve.cli.display import emit, say, table
 
@@ -8,13 +7,10 @@ TRACES = 2
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path)
-    parser.add_argument(
-        "candidate", metavar="CANDIDATE", nargs="?", help="a name or its start; default: the leader"
-    )
-    parser.add_argument("--task", metavar="ID", help="show only the whole trace of this task")
-    parser.add_argument("--traces", action="store_true", help="show every trace whole")
-    parser.add_argument("--json", action="store_true")
+    add = parser.add_argument
+    add("candidate", metavar="CANDIDATE", nargs="?", help="a name or its start; default: the leader")
+    add("--task", metavar="ID", help="show only the whole trace of this task")
+    add("--traces", action="store_true", help="show every trace whole")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -29,17 +25,12 @@ def run(args: argparse.Namespace) -> None:
         if not (name := args.candidate or next((line.candidate for line in leaderboard), "")):
             raise InputError("the search has no leader yet; name a candidate")
         candidate, tasks = stored.find(name), {task.id: task for task in stored.tasks()}
-        outcomes = [
-            o for o in stored.scored("val") if o.candidate == candidate.name and args.task in (None, o.task)
-        ]
-        outcomes.sort(key=lambda outcome: outcome.score)
+        own = (o for o in stored.scored("val") if o.candidate == candidate.name)
+        outcomes = sorted((o for o in own if args.task in (None, o.task)), key=lambda o: o.score)
         if args.task and not outcomes:
             raise InputError(f"{candidate.name} has not run a validation task {args.task!r}")
         whole = args.traces or args.task
-        traces = [
-            trace_text(stored, outcome, tasks[outcome.task].input, tasks[outcome.task].expected)
-            for outcome in (outcomes if whole else outcomes[:TRACES])
-        ]
+        traces = [trace_text(stored, o, tasks[o.task]) for o in (outcomes if whole else outcomes[:TRACES])]
         line = next((line for line in leaderboard if line.candidate == candidate.name), None)
         diff, before = change(stored, candidate), origin(stored, candidate)
     if args.json:
@@ -48,9 +39,8 @@ def run(args: argparse.Namespace) -> None:
         return
     if not args.task:
         say(standing(line) if line else candidate.name)
-        say(
-            f"{candidate.role}, iteration {candidate.iteration}; parents: {', '.join(candidate.parents) or 'none'}"
-        )
+        parents = ", ".join(candidate.parents) or "none"
+        say(f"{candidate.role}, iteration {candidate.iteration}; parents: {parents}")
         say(f"Hypothesis: {candidate.hypothesis or 'none given'}\n")
         if before:
             say(f"Against {before}:\n{diff}")

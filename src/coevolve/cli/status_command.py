@@ -1,6 +1,5 @@
 import argparse
 import shlex
-from pathlib import Path
 
 from coevolve.cli.display import emit, say, table
 
@@ -8,11 +7,7 @@ UNITS = {"context": "context (chars)", "dollars": "dollars", "latency": "latency
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path)
-    parser.add_argument(
-        "--top", type=int, default=20, metavar="N", help="lines of the leaderboard (default 20)"
-    )
-    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--top", type=int, default=20, metavar="N", help="candidates to list (default 20)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -26,13 +21,11 @@ def run(args: argparse.Namespace) -> None:
         result, leaderboard, stage = summarize(stored), stored.leaderboard(), stored.fact("stage")
     if args.json:
         frontiers = {metric: frontier(leaderboard, metric) for metric in SECOND_OBJECTIVES}
-        emit(
-            result.to_json()
-            | {"leaderboard": [line._asdict() for line in leaderboard], "frontiers": frontiers}
-        )
+        lines = [line._asdict() for line in leaderboard]
+        emit(result.to_json() | {"leaderboard": lines, "frontiers": frontiers})
         return
     if result.stopped is None:
-        resume = f"coevolve run {shlex.quote(str(args.folder))}"
+        resume = f"coevolve run {shlex.quote(args.folder)}"
         say(f"Not finished; last seen at: {stage}. If it is not running, resume it with: {resume}")
     say("\n".join(verdict.sentences(result)) + "\n")
     shown = [metric for metric in SECOND_OBJECTIVES if any(line.metrics.get(metric) for line in leaderboard)]

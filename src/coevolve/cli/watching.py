@@ -1,4 +1,4 @@
-"""Live progress on standard error: one moving line on a terminal, and plain lines anywhere else."""
+"""Questions and progress, on standard error: one moving line on a terminal, and plain lines anywhere else."""
 
 import sys
 import time
@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from coevolve.cli.display import note
+from coevolve.errors import InputError
+from coevolve.search.spending.oversight import Progress, Watcher
 from coevolve.search.spending.plan import Plan
-from coevolve.search.spending.progress import Progress, Watcher
 from coevolve.search.summary.wording import duration, money, standing
 from coevolve.text import printable
 
@@ -45,6 +46,13 @@ class Lines(Watcher):
     def happened(self, event: str) -> None:
         note(event)
 
+    def confirm(self, question: str) -> None:
+        if not sys.stdin.isatty():
+            raise InputError(f"{question} Set max_cost under [search], or pass --yes")
+        print(f"{question} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise InputError("not confirmed; nothing more is spent")
+
     def progressed(self, progress: Progress) -> None:
         if progress.stage != self._stage or time.monotonic() >= self._due:
             self._stage, self._due = progress.stage, time.monotonic() + PLAIN_PAUSE
@@ -57,9 +65,9 @@ class Moving(Lines):
     def __init__(self, live: "Live") -> None:
         self._live = live
 
-    def planned(self, plan: Plan) -> None:
-        self._live.stop()  # a question about money may follow, and needs the terminal
-        super().planned(plan)
+    def confirm(self, question: str) -> None:
+        self._live.stop()
+        super().confirm(question)
 
     def progressed(self, progress: Progress) -> None:
         from rich.console import Group

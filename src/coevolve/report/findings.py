@@ -22,12 +22,6 @@ _DRIFT_EDGES = (1e-12, 1 / 3, 2 / 3, 0.9)
 DIFFS_ROOM, TRACES_ROOM, LONGEST_TEXT, MOST_CHANGED = 3_000_000, 5_000_000, 40_000, 200
 
 
-class Branch(NamedTuple):
-    depth: int
-    candidate: Candidate
-    diff: str
-
-
 class Changed(NamedTuple):
     """A task on which the winner and the baseline differ, with the trace of each."""
 
@@ -45,7 +39,8 @@ class Findings:
         self.candidates = {candidate.name: candidate for candidate in run.candidates()}
         self.tasks = {task.id: task for task in run.tasks()}
         self.outcomes = run.visible()
-        self.grid = score_grid(self.outcomes)
+        self.grid, self.drift = score_grid(self.outcomes), drift(self.outcomes)
+        self.frontiers = visible_frontiers(self.leaderboard)
         self.winner = self.result.best.candidate
         self.baselines = run.baselines()
         self.baseline = next(line.candidate for line in self.leaderboard if line.candidate in self.baselines)
@@ -53,17 +48,13 @@ class Findings:
         self.duel = duel(self.grid[self.winner], self.grid[self.baseline])
 
     @cached_property
-    def frontiers(self) -> dict[str, list[str]]:
-        return visible_frontiers(self.leaderboard)
-
-    @cached_property
     def audit(self) -> Audit | None:
         """Only where trials outside the search completed it: otherwise the leaderboard says it all."""
-        unsure = any(line.high - line.low > 1e-9 for line in self.leaderboard)
+        unsure = not all(line.exact for line in self.leaderboard)
         return read_audit(self._run) if unsure and self._run.counts().get(OUTSIDE_THE_SEARCH) else None
 
-    def lineage(self) -> Iterator[Branch]:
-        """Each candidate under the one that it is a change to."""
+    def lineage(self) -> Iterator[tuple[int, Candidate, str]]:
+        """Each candidate under the one that it is a change to, with its depth and its diff."""
         children = defaultdict(list)
         for candidate in self.candidates.values():
             children[origin(self._run, candidate)].append(candidate)
@@ -71,7 +62,7 @@ class Findings:
         waiting = [(0, root) for root in reversed(children[None])]
         while waiting:
             depth, candidate = waiting.pop()
-            yield Branch(depth, candidate, clip(change(self._run, candidate), room))
+            yield depth, candidate, clip(change(self._run, candidate), room)
             waiting += [(depth + 1, child) for child in reversed(children[candidate.name])]
 
     def changed(self, tasks: Sequence[str]) -> Iterator[Changed]:
@@ -81,11 +72,9 @@ class Findings:
         room = min(LONGEST_TEXT, TRACES_ROOM // max(1, 2 * shown))
         for name in tasks[:MOST_CHANGED]:
             task = self.tasks[name]
-            ours, theirs = (
-                trace_text(self._run, trials[who, name], task.input, task.expected) for who in pair
-            )
+            ours, theirs = (clip(trace_text(self._run, trials[who, name], task), room) for who in pair)
             scores = self.grid[self.winner][name], self.grid[self.baseline][name]
-            yield Changed(name, task.input, scores, (clip(ours, room), clip(theirs, room)))
+            yield Changed(name, task.input, scores, (ours, theirs))
 
     def painted_grid(self) -> dict[str, list[str]]:
         """A character a cell: a space for no trial, or the score in ninths. Easy tasks come first."""
@@ -97,10 +86,6 @@ class Findings:
         rows = [self.grid[name] for name in self.candidates]
         cells = ["".join(str(round(9 * row[task])) if task in row else " " for task in tasks) for row in rows]
         return {"candidates": list(self.candidates), "tasks": tasks, "cells": cells}
-
-    @cached_property
-    def drift(self) -> list[tuple[int, ...]]:
-        return drift(self.outcomes)
 
     def sheets(self) -> dict[str, Sheet]:
         columns = "candidate fresh_low fresh_high score low high trials crashes context dollars latency"

@@ -42,15 +42,9 @@ def write_page(path: Path, template: str, **values: Any) -> None:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters |= {
-        "percent": wording.percent,
-        "money": wording.money,
-        "figure": wording.figure,
-        "one_line": one_line,
-    }
-    script, style = (
-        files(__package__).joinpath("templates", name).read_text("utf-8") for name in ("grid.js", "page.css")
-    )
+    environment.filters |= {f.__name__: f for f in (wording.percent, wording.money, wording.figure, one_line)}
+    folder = files(__package__) / "templates"
+    script, style = (folder / "grid.js").read_text("utf-8"), (folder / "page.css").read_text("utf-8")
     # The page's policy lets only this very script run, and loads nothing from anywhere.
     script_hash = b64encode(hashlib.sha256(script.encode()).digest()).decode()
     environment.globals |= {"chart": _chart, "span": wording.span, "script_hash": script_hash}

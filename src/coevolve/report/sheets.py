@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from coevolve.atomic import replace_file
 from coevolve.errors import InputError
 from coevolve.tables import csv_text
 
@@ -17,18 +18,13 @@ class Sheet:
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
 
-    def as_csv(self) -> bytes:
-        return csv_text(self.columns, self.rows).encode()
-
-    def as_json(self) -> bytes:
-        return json.dumps([dict(zip(self.columns, row, strict=True)) for row in self.rows]).encode()
-
     @property
     def names(self) -> tuple[str, str]:
         return f"{self.name}.csv", f"{self.name}.json"
 
     def files(self) -> dict[str, bytes]:
-        return dict(zip(self.names, (self.as_csv(), self.as_json()), strict=True))
+        objects = json.dumps([dict(zip(self.columns, row, strict=True)) for row in self.rows])
+        return {self.names[0]: csv_text(self.columns, self.rows).encode(), self.names[1]: objects.encode()}
 
     def links(self) -> dict[str, str]:
         """The files as addresses that a page can offer with no server."""
@@ -50,7 +46,6 @@ def check_folder(sheets: Iterable[Sheet], folder: Path) -> None:
 
 
 def write_sheets(sheets: Iterable[Sheet], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     for sheet in sheets:
         for name, content in sheet.files().items():
-            (folder / name).write_bytes(content)
+            replace_file(folder / name, content)

@@ -1,7 +1,7 @@
 """The page, the tables and the matrix of a study."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -22,12 +22,11 @@ from coevolve.tables.matrix import write_matrix
 
 def write_study(databases: Mapping[Arm, Path], folder: Path) -> list[Figures]:
     """Write study.html, matrix.csv and each table as CSV and JSON. Returns the figures of each search."""
-    folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         runs = {arm: stack.enter_context(Reader(path)) for arm, path in databases.items()}
         searches = [figures_of(arm, run) for arm, run in runs.items()]
         findings = {arm: Findings(run) for arm, run in runs.items()}
-        pairs, pooled = _validation_and_test(list(runs.values())), _pooled(list(findings.values()))
+        pooled, pairs = _distinct(runs.values())
         if (matrix := matrix_of(runs.values())).results:
             write_matrix(folder / "matrix.csv", matrix)
     means, drifts = summaries(searches), _drifts(findings)
@@ -39,11 +38,7 @@ def write_study(databases: Mapping[Arm, Path], folder: Path) -> list[Figures]:
         Sheet("policies", ("policy", "fraction", "seeds", *columns), flat),
         Sheet("searches", Figures._fields, searches),
         Sheet("ladder", ("fraction", "before", "after", "change", "margin"), ladder),
-        Sheet(
-            "drift",
-            ("policy", "iteration", *DRIFT),
-            [(p, *row) for p, rows in drifts.items() for row in rows],
-        ),
+        Sheet("drift", ("policy", "iteration", *DRIFT), [(p, *row) for p in drifts for row in drifts[p]]),
         Sheet("changes", ("task", "gained", "lost", "input"), changes),
         Sheet("validation-and-test", ("candidate", "validation", "test"), pairs),
     ]
@@ -68,19 +63,28 @@ def write_study(databases: Mapping[Arm, Path], folder: Path) -> list[Figures]:
     return searches
 
 
-def _validation_and_test(runs: Sequence[Reader]) -> list[tuple[str, float, float]]:
-    """Each distinct candidate that ran both splits in full, in any of the searches."""
-    names, scores = dict[str, str](), {"val": dict[str, float](), "test": dict[str, float]()}
+def _distinct(runs: Iterable[Reader]) -> tuple[list[Ranked], list[tuple[str, float, float]]]:
+    """Each distinct candidate: at its full score if any search has that, or else as the one that ran it most saw it.
+
+    Then, of those that ran both splits in full, the name and the two scores.
+    """
+    lines, val, test = dict[str, Ranked](), dict[str, float](), dict[str, float]()
     for run in runs:
         digests = {candidate.name: candidate.digest for candidate in run.candidates()}
-        names |= {digest: name for name, digest in digests.items()}
-        scores["val"] |= {digests[name]: score for name, score in full_scores(run, "val").items()}
-        scores["test"] |= {digests[name]: score for name, score in full_scores(run, "test").items()}
-    return [
-        (names[key], score, scores["test"][key])
-        for key, score in scores["val"].items()
-        if key in scores["test"]
-    ]
+        val |= {digests[name]: score for name, score in full_scores(run, "val").items()}
+        test |= {digests[name]: score for name, score in full_scores(run, "test").items()}
+        for line in run.leaderboard():
+            key = digests[line.candidate]
+            lines[key] = max(lines.get(key, line), line, key=lambda line: line.trials)
+    pooled, pairs = dict[str, Ranked](), []
+    for key, line in lines.items():
+        if key in val:
+            line = line._replace(mean=val[key], low=val[key], high=val[key])
+        name = unique(line.candidate, pooled)
+        pooled[name] = line._replace(candidate=name)
+        if key in val and key in test:
+            pairs.append((name, val[key], test[key]))
+    return list(pooled.values()), pairs
 
 
 def _drifts(findings: Mapping[Arm, Findings]) -> dict[str, list[list[float]]]:
@@ -100,22 +104,3 @@ def _changes(findings: Sequence[Findings]) -> list[tuple[str, int, int, str]]:
     lost = Counter(task for found in findings for task in found.duel.lost)
     tasks = findings[0].tasks
     return [(task, gained[task], lost[task], tasks[task].input) for task, _ in (gained + lost).most_common()]
-
-
-def _pooled(findings: Sequence[Findings]) -> list[Ranked]:
-    """Each distinct candidate: at its full score if any search has that, or else as the one that ran it most saw it."""
-    distinct: dict[str, Ranked] = {}
-    known: dict[str, float] = {}
-    for found in findings:
-        for line in found.leaderboard:
-            digest = found.candidates[line.candidate].digest
-            distinct[digest] = max(distinct.get(digest, line), line, key=lambda line: line.trials)
-        for row in found.audit.candidates if found.audit else ():
-            known[found.candidates[row.candidate].digest] = row.score
-    pooled: dict[str, Ranked] = {}
-    for digest, line in distinct.items():
-        if digest in known:
-            line = line._replace(mean=known[digest], low=known[digest], high=known[digest])
-        name = unique(line.candidate, pooled)
-        pooled[name] = line._replace(candidate=name)
-    return list(pooled.values())

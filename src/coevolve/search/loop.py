@@ -3,90 +3,101 @@
 from functools import partial
 
 from coevolve.search.dispatch.health import check_scale
-from coevolve.search.dispatch.runner import Runner
-from coevolve.search.dispatch.sweep import Sweep, record_looks
-from coevolve.search.proposals.admission import Admission
+from coevolve.search.dispatch.runner import Runner, Stage
+from coevolve.search.dispatch.sweep import record_looks
 from coevolve.search.proposals.proposing import Exhausted, Proposing
-from coevolve.search.spending.budget import Amount, CapReached
-from coevolve.search.tracking.reporter import Reporter
+from coevolve.search.setup.archive import earlier_looks
+from coevolve.search.spending.budget import CapReached
+from coevolve.search.spending.oversight import Watcher
+from coevolve.search.spending.prices import Amount
+from coevolve.search.tracking.news import News
 from coevolve.search.tracking.state import State
-from coevolve.store import Candidate
 
 PRICED = 8
 """Trials after which their measured cost and time are trusted to say whether a search can fit."""
 
 
 class Search:
-    def __init__(self, state: State, runner: Runner, reporter: Reporter) -> None:
-        self.state, self.runner, self.reporter = state, runner, reporter
-        self.standings, self.forecast = state.standings, state.forecast
-        self.admission = Admission(state.trials)
-        self.proposing = Proposing(state.trials, self.admission)
+    def __init__(self, state: State, runner: Runner, watcher: Watcher) -> None:
+        self.state, self.runner, self.store = state, runner, state.project.store
+        self.standings, self.forecast, self.budget = state.standings, state.forecast, state.budget
+        self.proposing, self.news = Proposing(state.trials), News(self.store, watcher)
 
-    def search(self) -> str:
-        """Returns what ended it: "iterations", "exhausted", or a cap's key."""
+    def search(self) -> None:
+        self.state.reopen()
         self._run_baselines()
-        stopped = "iterations"
+        stopped, done_before = "iterations", self.state.trials.iteration
         try:
             for number in self.state.iterations:
-                self.standings.enter(self._propose(number))
-                self.reporter.proposed(number)
+                self._propose(number)
                 self._screen_newcomers()
         except CapReached as cap:
             stopped = str(cap)
         except Exhausted:
             stopped = "exhausted"
+        done = len(self.store.iterations())
+        self.proposing.stop_if_failing(done - done_before or done)  # in all of them, however few
         self._race_to_the_end()
-        return self.runner.cap or stopped
+        self.state.finish(self.runner.cap or stopped, tested=False)
+        self.proposing.history.update()
 
-    def test(self) -> str:
-        """Run the winner and the baselines on the test split. Returns the cap that cut it short, if one did."""
-        project, sweep = self.state.project, Sweep(self.state.test_trials())
-        record_looks(project, [project.store.leaderboard()[0].candidate], "test")
-        self.state.budget.reserve, self.runner.cap = Amount, ""
-        self.reporter.stage("test", sweep)
-        self.runner.drive(sweep, last=True)
-        return self.runner.cap
+    def test(self) -> None:
+        """Run the winner and the baselines on the test split."""
+        project, store, finished = self.state.project, self.store, self.store.fact("finished")
+        if self.state.testing and not finished["tested"]:
+            store.set_fact("about", store.fact("about") | {"earlier_looks": earlier_looks(project)})
+            record_looks(project, [store.leaderboard()[0].candidate], "test")
+            self.budget.reserve = Amount
+            self.runner.sweep("test", self.state.test_trials(), store.leaderboard)
+            self.state.finish(self.runner.cap or finished["stopped"], tested=True)
 
     def _run_baselines(self) -> None:
         """Or on a resume, whatever the stop cut short."""
         state, runner = self.state, self.runner
-        self.reporter.stage("resuming" if state.trials.iteration else "baselines")
-        self.admission.admit_given(state.unadmitted)
-        state.budget.reserve = partial(self.forecast.test, safe=False)
-        runner.drive_until(self.standings, lambda: not runner.running or state.prices.seconds.count >= PRICED)
-        with runner.draining(self.standings):
-            state.check_start_fits()  # again, now that the price of a trial is measured
-        runner.drive(self.standings)
+        self._begin("resuming" if state.trials.iteration else "baselines")
+        self.proposing.admission.admit_given(state.unadmitted)
+        self.budget.reserve = partial(self.forecast.test, safe=False)
+        runner.drive_until(lambda: not runner.running or self.budget.prices.seconds.count >= PRICED)
+        state.check_start_fits()  # again, now that the price of a trial is measured
+        runner.drive()
         if not state.trials.iteration:
-            check_scale(state.project.store)
-        state.budget.reserve = self.forecast.test
+            check_scale(self.store)
+        self.budget.reserve = self.forecast.test
 
-    def _propose(self, number: int) -> list[Candidate]:
-        """Raises CapReached where the iteration, the final race and the test would no longer all fit."""
+    def _propose(self, number: int) -> None:
+        """The leaders race on while the proposer thinks.
+
+        Raises CapReached where the iteration, the final race and the test would no longer all fit.
+        """
         state, forecast = self.state, self.forecast
         state.trials.iteration = number
-        self.reporter.stage(f"iteration {number}")
-        self.reporter.warn(number)
-        room = state.budget.room(keep=forecast.newcomers() + forecast.owed() + forecast.test())
-        proposal = self.runner.aside(partial(self.proposing.iteration, number, forecast.attempt, room))
-        self.runner.drive_until(self.standings, proposal.done)  # the leaders race on while it thinks
+        self._begin(f"iteration {number}")
+        self.news.warn(number)
+        room = self.budget.room(keep=forecast.newcomers() + forecast.owed() + forecast.test())
+        accepted = self.runner.aside(partial(self.proposing.iteration, number, forecast.attempt, room))
         state.iterations = state.iterations[1:]
         forecast.measure_proposals()
-        with self.runner.draining(self.standings):
-            return proposal.result()
+        self.standings.enter(accepted)
+        self.news.proposed(number, accepted)
+        self.proposing.stop_if_failing()
 
     def _screen_newcomers(self) -> None:
         """Run them until the next step can judge them."""
         settings, runner = self.state.project.config.search, self.runner
         # One worker has nothing to overlap with, and without overlap a seed gives the same search each time.
         if self.standings.selector.synchronous or settings.workers == 1:
-            runner.drive(self.standings)
+            runner.drive()
         elif self.state.iterations or settings.limits:  # the final race need not wait, but for limits
-            runner.drive_until(self.standings, lambda: not runner.running or self.standings.screened())
+            runner.drive_until(lambda: not runner.running or self.standings.screened())
 
     def _race_to_the_end(self) -> None:
         self.state.iterations = range(0)
-        self.reporter.stage("final race")
+        self._begin("final race")
         self.standings.finish()
-        self.runner.drive(self.standings, last=True)
+        self.runner.drive(last=True)
+        self.state.save_leaderboard()
+
+    def _begin(self, stage: str) -> None:
+        name = "comparing" if self.state.comparing else stage
+        self.store.set_fact("stage", name)
+        self.runner.begin(Stage(name, self.standings, self.state.left, self.state.save_leaderboard))

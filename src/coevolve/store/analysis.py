@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from coevolve.benchmarks import Task
 from coevolve.candidates import diff
 from coevolve.store.reader import Reader
 from coevolve.store.records import Candidate, Ranked, Recorded
@@ -65,11 +66,11 @@ def change(run: Reader, candidate: Candidate) -> str:
     return diff(run.files(before), run.files(candidate.name), binary=False) if before else ""
 
 
-def trace_text(run: Reader, outcome: Recorded, task_input: str, expected: str) -> str:
+def trace_text(run: Reader, outcome: Recorded, task: Task) -> str:
     """One trial in full, with a `name: value` line for each fact, so that grep finds it."""
     facts = {"candidate": outcome.candidate, "task": outcome.task, "repeat": outcome.repeat}
     facts |= {"score": f"{outcome.score:g}", "crash": outcome.crash}
     facts |= {name: f"{value:.6g}" for name, value in outcome.metrics.items()}
-    texts = {"input": task_input, "expected": expected, **run.trace(outcome.id)._asdict()}
+    texts = {"input": task.input, "expected": task.expected, **run.trace(outcome.id)._asdict()}
     head = "".join(f"{name}: {value}\n" for name, value in facts.items() if value != "")
     return head + "".join(f"\n## {name}\n{text}\n" for name, text in texts.items() if text)

@@ -72,10 +72,8 @@ class Reader:
         return json.loads(rows[0][0]) if rows else default
 
     def tasks(self, split: Split = "val") -> list[Task]:
-        rows = self._rows(
-            'SELECT id, split, "group", input, expected FROM tasks WHERE split = ? ORDER BY rowid', split
-        )
-        return [Task(*row) for row in rows]
+        query = 'SELECT id, split, "group", input, expected FROM tasks WHERE split = ? ORDER BY rowid'
+        return [Task(*row) for row in self._rows(query, split)]
 
     def candidates(self, guests: bool = False) -> list[Candidate]:
         """In order of arrival."""
@@ -130,11 +128,6 @@ class Reader:
         """Every outcome that counts toward a candidate's score on the whole split, whatever it was run for."""
         return self.outcomes((*SEARCH_PHASES, "test", OUTSIDE_THE_SEARCH), split, after)
 
-    def barren(self) -> bool:
-        """Whether the proposer has failed in every iteration so far."""
-        failures = self.iterations()
-        return bool(failures) and all(failures)
-
     def has_outcomes(self, *splits: Split) -> bool:
         """On any of the splits; without one, on any that is scored."""
         query = "SELECT 1 FROM outcomes WHERE NOT void AND split = ? LIMIT 1"
@@ -188,12 +181,10 @@ class Reader:
         return [Look(*row) for row in self._rows("SELECT * FROM looks ORDER BY rowid")]
 
     def _candidates(self, where: str, *values: object) -> list[Candidate]:
-        rows = self._rows(
-            f"SELECT {', '.join(Candidate._fields)} FROM candidates {where} ORDER BY rowid", *values
-        )
+        query = f"SELECT {', '.join(Candidate._fields)} FROM candidates {where} ORDER BY rowid"
         return [
             Candidate(name, role, iteration, digest, tuple(json.loads(parents)), hypothesis)
-            for name, role, iteration, digest, parents, hypothesis in rows
+            for name, role, iteration, digest, parents, hypothesis in self._rows(query, *values)
         ]
 
     def _rows(self, query: str, *values: object) -> list[Any]:

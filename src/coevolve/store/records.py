@@ -121,6 +121,11 @@ class Ranked(NamedTuple):
     """The limit that it breaks."""
 
     @property
+    def exact(self) -> bool:
+        """Whether it has run every task."""
+        return self.high - self.low < 1e-9
+
+    @property
     def estimate(self) -> "Estimate":
         from coevolve.selection import Estimate  # numpy is slow to import, and most readers need none
 

@@ -48,7 +48,7 @@ class Store(Reader):
             self._write("DELETE FROM tasks WHERE split = ?", split)
             for task in tasks:
                 texts = self._clean(task.input), self._clean(task.expected)
-                self._write("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", split, task.id, task.group, *texts)
+                self._insert("tasks", split, task.id, task.group, *texts)
 
     def add_candidate(self, candidate: Candidate, files: Files, memo: Any) -> None:
         name, role, iteration, digest, parents, hypothesis = candidate
@@ -56,13 +56,11 @@ class Store(Reader):
         with self.transaction():
             if role == "baseline":
                 self._make_way_for(candidate)
-            self._write(
-                "INSERT INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?)", *row, self._redact(json.dumps(memo))
-            )
+            self._insert("candidates", *row, self._redact(json.dumps(memo)))
             for path, file in files.items():
                 blob = hashlib.sha256(file.data).hexdigest()
                 self._write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blob, file.data)
-                self._write("INSERT INTO files VALUES (?, ?, ?, ?)", name, path, blob, file.executable)
+                self._insert("files", name, path, blob, file.executable)
 
     def forget_candidates(self) -> None:
         """For a run that has no outcome yet, whose baselines may be mended. What it spent stays."""
@@ -73,12 +71,10 @@ class Store(Reader):
 
     def reject(self, rejection: Rejection) -> None:
         iteration, *texts = rejection
-        self._write(
-            "INSERT INTO rejections VALUES (?, ?, ?, ?)", iteration, *map(self._clean, map(str, texts))
-        )
+        self._insert("rejections", iteration, *(self._clean(str(text)) for text in texts))
 
     def end_iteration(self, number: int, failure: str = "") -> None:
-        self._write("INSERT INTO iterations VALUES (?, ?)", number, self._clean(failure))
+        self._insert("iterations", number, self._clean(failure))
 
     def reopen_iterations(self, first: int) -> None:
         self._write("DELETE FROM iterations WHERE number >= ?", first)
@@ -100,8 +96,8 @@ class Store(Reader):
         row = (trial._asdict() | {"id": None, "metrics": json.dumps(trial.metrics)}).values()
         texts = [self._clean(text) for text in (outcome.output, outcome.feedback, outcome.trace)]
         with self.transaction():
-            number = self._write(f"INSERT INTO outcomes VALUES ({'?, ' * len(row)}0)", *row)
-            self._write("INSERT INTO traces VALUES (?, ?, ?, ?)", number, *texts)
+            number = self._insert("outcomes", *row, False)
+            self._insert("traces", number, *texts)
         return trial._replace(id=number)
 
     def void(self, outcomes: Sequence[Recorded]) -> None:
@@ -114,11 +110,10 @@ class Store(Reader):
     def add_leader(self, leader: Leader) -> None:
         """Unless nothing has happened since the last."""
         if self._rows("SELECT iteration, trials FROM leaders ORDER BY rowid DESC LIMIT 1") != [leader[:2]]:
-            self._write("INSERT INTO leaders VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *leader)
+            self._insert("leaders", *leader)
 
     def add_look(self, candidate: str, phase: str) -> None:
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        self._write("INSERT INTO looks VALUES (?, ?, ?)", now, candidate, phase)
+        self._insert("looks", datetime.now(UTC).isoformat(timespec="seconds"), candidate, phase)
 
     def _make_way_for(self, baseline: Candidate) -> None:
         """A guest of the same name is renamed; one with the same files becomes the baseline, with its trials."""
@@ -135,6 +130,9 @@ class Store(Reader):
         self._write("UPDATE candidates SET name = ? WHERE name = ?", new, old)
         for table in ("files", "outcomes", "looks"):
             self._write(f"UPDATE {table} SET candidate = ? WHERE candidate = ?", new, old)
+
+    def _insert(self, table: str, *row: object) -> int:
+        return self._write(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
 
     def _write(self, query: str, *values: object) -> int:
         with self._guarded():

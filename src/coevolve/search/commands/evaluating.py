@@ -7,8 +7,8 @@ from typing import Any
 
 from coevolve.benchmarks import Split
 from coevolve.errors import CoevolveError, InputError
-from coevolve.search.dispatch.health import Health
-from coevolve.search.dispatch.sweep import crashed, record_looks, run_all, unscored
+from coevolve.search.dispatch.runner import Runner
+from coevolve.search.dispatch.sweep import crashed, record_looks, unscored
 from coevolve.search.dispatch.trials import Trials
 from coevolve.search.proposals.admission import Admission
 from coevolve.search.setup import identity
@@ -16,17 +16,9 @@ from coevolve.search.setup.config import load_config
 from coevolve.search.setup.entrants import Entrant, from_source
 from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import Budget
-from coevolve.search.spending.oversight import Oversight
-from coevolve.search.spending.plan import (
-    Confirm,
-    agree,
-    check_fit,
-    check_price,
-    refuse_unconfirmed,
-    sweep_plan,
-)
-from coevolve.search.spending.prices import Prices
-from coevolve.search.spending.progress import Watcher
+from coevolve.search.spending.oversight import Oversight, Watcher
+from coevolve.search.spending.plan import Plan
+from coevolve.search.spending.prices import Amount, Prices
 from coevolve.selection import mean_interval
 from coevolve.store import OUTSIDE_THE_SEARCH, Recorded
 from coevolve.store.analysis import score_grid
@@ -55,63 +47,48 @@ def evaluate(
     split: Split = "val",
     *,
     yes: bool = False,
+    retry_failed: bool = False,
     watcher: Watcher | None = None,
     **sections: Mapping[str, Any],
 ) -> Evaluation:
     """Score a candidate, a shipped harness or a folder. Trials that the project already has are not run again."""
     with Project(load_config(folder, sections)) as project:
-        return evaluate_in(
-            project, str(harness), split, watcher or Watcher(), agree if yes else refuse_unconfirmed
-        )
-
-
-def evaluate_in(
-    project: Project,
-    source: str,
-    split: Split,
-    watcher: Watcher,
-    confirm: Confirm,
-    retry_failed: bool = False,
-) -> Evaluation:
-    if split not in ("val", "test") or not project.tasks(split):
-        raise InputError(f"this benchmark has no {split} split to evaluate on")
-    identity.adopt(project)
-    name, guests = _find(project, source)
-    evaluated = project.store.outcomes((OUTSIDE_THE_SEARCH,), split) if retry_failed else []
-    retried = [outcome for outcome in evaluated if outcome.candidate == name]
-    complete(project, [name], [split], watcher, confirm, guests, retried)
-    return _evaluation(project, name, split)
+        if split not in ("val", "test") or not project.tasks(split):
+            raise InputError(f"this benchmark has no {split} split to evaluate on")
+        identity.adopt(project, identity.check(project))
+        name, guests = _find(project, str(harness))
+        evaluated = project.store.outcomes((OUTSIDE_THE_SEARCH,), split) if retry_failed else []
+        retried = [outcome for outcome in evaluated if outcome.candidate == name]
+        complete(project, Oversight(watcher, yes), [name], [split], guests, retried)
+        return _evaluation(project, name, split)
 
 
 def complete(
     project: Project,
+    oversight: Oversight,
     names: Sequence[str],
     splits: Sequence[Split],
-    watcher: Watcher,
-    confirm: Confirm,
     guests: Sequence[Entrant] = (),
     retried: Sequence[Recorded] = (),
-) -> None:
+) -> Amount:
     """Run all that these candidates lack of the splits, and again the crashes among `retried`.
 
-    The search never sees it, and the caps count from 0.
+    The search never sees it, and the caps count from 0. Returns what it spent.
     """
     earlier = project.store.scored("val")
-    prices, budget = Prices(project, earlier), Budget(project.store, project.config.search, apart=True)
+    trials = Trials(budget := Budget(project, earlier, apart=True))
     jobs = [job for split in splits for job in unscored(project, names, split)]
     jobs += crashed(project, retried, OUTSIDE_THE_SEARCH)
-    check_price(project)
-    check_fit(budget, prices.of(len(jobs)), "the evaluation")
-    oversight = Oversight(project, budget, prices, watcher, confirm)
-    oversight.announce(sweep_plan(" and ".join(splits), len(jobs), prices))
-    trials = Trials(project, budget, prices)
+    budget.check_fit(budget.prices.of(len(jobs)), "the evaluation")
+    oversight.announce(budget, Plan.of({" and ".join(splits): len(jobs)}, budget.prices))
     Admission(trials).admit_given(guests)
     if "test" in splits:
         record_looks(project, names, OUTSIDE_THE_SEARCH)
         earlier = project.store.scored("test") + earlier  # there may be no other trial that has worked
     # An outage here must not void what the search recorded, so its crashes are left out.
-    health = Health(trials, [outcome for outcome in earlier if not outcome.crash][-1:])
-    run_all(jobs, "evaluating", trials, health, oversight)
+    with Runner(trials, oversight, [outcome for outcome in earlier if not outcome.crash][-1:]) as runner:
+        runner.sweep("evaluating", jobs)
+    return budget.spent
 
 
 def _find(project: Project, source: str) -> tuple[str, list[Entrant]]:
@@ -119,9 +96,8 @@ def _find(project: Project, source: str) -> tuple[str, list[Entrant]]:
     known = project.store.candidates(guests=True)
     if any(candidate.name == source and candidate.role != "guest" for candidate in known):
         return source, []
-    base = Path.cwd() if Path(source).expanduser().is_dir() else project.config.folder
     try:
-        entrant = from_source(project, source, base, "guest", [candidate.name for candidate in known])
+        entrant = from_source(project, source, "guest", [candidate.name for candidate in known], typed=True)
     except InputError:
         if any(candidate.name == source for candidate in known):
             return source, []

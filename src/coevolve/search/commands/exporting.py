@@ -24,7 +24,7 @@ def export(folder: str | Path, out: str | Path, candidate: str | None = None) ->
         chosen = _chosen(run, candidate)
         # The export carries the training examples, which must be those that it was scored with.
         if project.benchmark.uses_model:
-            identity.check_unchanged(project, project.benchmark.fingerprint())
+            identity.check(project, now=project.benchmark.fingerprint())
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".export-") as scratch:
             write(run.files(chosen.name), draft := Path(scratch) / "harness")

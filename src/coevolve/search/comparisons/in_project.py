@@ -1,7 +1,5 @@
 """`coevolve compare`: a search with no proposals, whose baselines are the entrants and are raced."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +10,7 @@ from typing import Any
 
 from coevolve.benchmarks import Split, Task
 from coevolve.candidates import Files, digest, write
-from coevolve.errors import CoevolveError, InputError
+from coevolve.errors import InputError
 from coevolve.models import ModelSettings
 from coevolve.search.commands.running import run_project
 from coevolve.search.comparisons.conclusion import Comparison, conclude
@@ -21,8 +19,7 @@ from coevolve.search.comparisons.until_sure import POLICY
 from coevolve.search.setup import identity
 from coevolve.search.setup.config import Config, load_config
 from coevolve.search.setup.project import Project
-from coevolve.search.spending.plan import Confirm
-from coevolve.search.spending.progress import Watcher
+from coevolve.search.spending.oversight import Oversight
 from coevolve.selection.values import number
 from coevolve.store import Ranked
 from coevolve.tables.matrix import Result
@@ -44,23 +41,19 @@ class _Untested(Project):
 
 
 def compare_in(
-    folder: Path,
+    folder: str,
     sources: Sequence[str],
-    *,
     into: str | None,
     models: Sequence[str],
     trials: int | None,
     dollars: float | None,
-    watcher: Watcher,
-    confirm: Confirm,
+    oversight: Oversight,
 ) -> Compared:
     """Race on the project's validation tasks. The same entrants under the same conditions resume."""
     config = load_config(folder)
     with _Untested(config, writing=False) as project:
         if models and not project.benchmark.uses_model:
-            raise InputError(
-                "this benchmark does not call [model]; put each model's name in a harness instead"
-            )
+            raise InputError("this benchmark does not call [model]; put each model's name in a harness")
         entrants = line_up(project, sources, into, models)
         settings = [sibling(config.model, name) for name in models]
         budget = _budget(project.tasks("val"), len(entrants), config.selection.repeats, trials, dollars)
@@ -72,11 +65,10 @@ def compare_in(
         budget["search"] |= {"baselines": [str(Path(scratch, name)) for name in entrants], "iterations": 0}
         budget["selection"] |= {"policy": POLICY, "start": "race", "estimator": None, "fraction": 1.0}
         config = load_config(folder, budget)
-        with _Untested(
-            _with_models(config, settings, expected_tokens) if settings else config, home
-        ) as project:
-            run_project(project, test=False, watcher=watcher, confirm=confirm)
-            return _read(project)
+        if settings:
+            config = _with_models(config, settings, expected_tokens)
+        with _Untested(config, home) as project:
+            return _read(project, run_project(project, oversight).cost)
 
 
 def _budget(
@@ -84,9 +76,8 @@ def _budget(
 ) -> dict[str, dict[str, Any]]:
     """The cap, and each entrant's share of it."""
     if trials is None:
-        if not number(dollars, "--dollars"):
+        if not (dollars := number(dollars, "--dollars")):
             raise InputError("--dollars must be above 0")
-        assert dollars is not None
         return {"search": {"max_cost": dollars}, "selection": {"dollars": dollars / entrants, "counts": None}}
     sizes = Counter(task.group for task in tasks)
     share = min(len(tasks), trials // (entrants * repeats))
@@ -107,7 +98,7 @@ def _key(project: Project, entrants: Mapping[str, Files], models: Sequence[Model
         {model.name: model.identity(config.folder) for model in models},
         [config.search.seed, config.selection.repeats],
     ]
-    return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()[:12]
+    return identity.digest_of(deciding)[:12]
 
 
 def _with_models(config: Config, models: Sequence[ModelSettings], tokens: tuple[int, int]) -> Config:
@@ -121,13 +112,10 @@ def _with_models(config: Config, models: Sequence[ModelSettings], tokens: tuple[
     return replace(config, benchmark=benchmark, model=dearest)
 
 
-def _read(project: Project) -> Compared:
+def _read(project: Project, cost: float) -> Compared:
     store, lines = project.store, project.store.leaderboard()
-    if not lines:
-        raise CoevolveError("the budget ended before any trial did")
     estimates = [line.estimate for line in lines]
     results = [Result(outcome.candidate, outcome.task, outcome.score) for outcome in store.scored("val")]
     groups = [task.group for task in project.tasks("val")]
-    cost = sum(spending.cost for spending in store.spending().values())
     comparison = conclude(estimates[0], estimates, results, groups, cost)
     return Compared(comparison, lines, project.benchmark.caveats(), project.home)

@@ -1,18 +1,17 @@
 """The entrants of `coevolve compare`: harnesses, prompt files put into one, and each with several models."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from coevolve.benchmarks import Benchmark, Checked, Context, Harness, Outcome, Split, Task
 from coevolve.candidates import File, Files, digest
 from coevolve.errors import InputError
-from coevolve.models import Model, ModelSettings, open_model
+from coevolve.models import ModelSettings
 from coevolve.search.setup.config import Part
 from coevolve.search.setup.entrants import from_source, unique
-from coevolve.search.setup.project import Project
+from coevolve.search.setup.project import Project, on_first_call
 
 # Names an entrant's model. It also keeps one harness with two models from being taken for a duplicate.
 MODEL_FILE = "compared-model.txt"
@@ -24,12 +23,12 @@ def line_up(
     """Each entrant's files by its name. Without `sources`, the project's baselines enter."""
     baselines = project.config.search.baselines
     if into is not None:
-        base = _harness(project, baselines[0], project.config.folder)[1]
+        base = _harness(project, baselines[0])[1]
         named = [_prompted(base, PurePosixPath(into).as_posix(), Path(source)) for source in sources]
     elif sources:
         named = [_given(project, source) for source in sources]
     else:
-        named = [_harness(project, source, project.config.folder) for source in baselines]
+        named = [_harness(project, source) for source in baselines]
     if models:
         named = [
             (f"{name}-{model}" if len(named) > 1 else model, {**files, MODEL_FILE: File(model.encode())})
@@ -49,16 +48,15 @@ def line_up(
 
 
 def _given(project: Project, source: str) -> tuple[str, Files]:
-    path = Path(source).expanduser()
     if source in {candidate.name for candidate in project.store.candidates()}:
         return source, project.store.files(source)
-    if path.is_file():
+    if Path(source).expanduser().is_file():
         raise InputError(f"{source} is a file; say which file of the first baseline it replaces, with --into")
-    return _harness(project, source, Path.cwd() if path.is_dir() else project.config.folder)
+    return _harness(project, source, typed=True)
 
 
-def _harness(project: Project, source: str, base: Path) -> tuple[str, Files]:
-    entrant = from_source(project, source, base, "baseline", [])
+def _harness(project: Project, source: str, typed: bool = False) -> tuple[str, Files]:
+    entrant = from_source(project, source, "baseline", typed=typed)
     return entrant.candidate.name, entrant.files
 
 
@@ -83,24 +81,16 @@ def sibling(own: ModelSettings, name: str) -> ModelSettings:
 class ByModel(Benchmark):
     """One copy of a benchmark for each model. A harness runs on the copy that its `MODEL_FILE` names."""
 
-    def __init__(
-        self, part: Part, models: Sequence[ModelSettings], settings: object, context: Context
-    ) -> None:
+    uses_model = True
+
+    def __init__(self, part: Part, models: Sequence[ModelSettings], settings: Any, context: Context) -> None:
         super().__init__(settings, context)
-        self._lock = threading.Lock()
-        self._models: dict[str, Model] = {}
-        self._copies: dict[str, Benchmark] = {
-            model.name: part.factory(
-                settings, replace(context, model_settings=model, model=partial(self._open, model))
-            )
-            for model in models
-        }
-        self._first = self._copies[models[0].name]
-        self.uses_model = True
-        self.expected_tokens, self.expected_seconds = (
-            self._first.expected_tokens,
-            self._first.expected_seconds,
-        )
+        self._copies: dict[str, Benchmark] = {}
+        for model in models:
+            own = replace(context, model_settings=model, model=on_first_call(model, context.folder))
+            self._copies[model.name] = part.factory(settings, own)
+        self._first = first = self._copies[models[0].name]
+        self.expected_tokens, self.expected_seconds = first.expected_tokens, first.expected_seconds
 
     def tasks(self, split: Split) -> list[Task]:
         return self._first.tasks(split)
@@ -120,11 +110,3 @@ class ByModel(Benchmark):
 
     def _copy(self, harness: Harness) -> Benchmark:
         return self._copies[(harness.folder / MODEL_FILE).read_text(encoding="utf-8")]
-
-    def _open(self, model: ModelSettings) -> Model:
-        with self._lock:
-            if model.name not in self._models:
-                self._models[model.name] = open_model(
-                    model, self.context.record / "replies.db", self.context.folder
-                )
-            return self._models[model.name]

@@ -1,13 +1,13 @@
 """The file that keeps a comparison's outcomes, and the check that it is still about the same things."""
 
-import hashlib
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from coevolve.atomic import replace_file
 from coevolve.errors import InputError
+from coevolve.search.dispatch.scoring import content_digest
 from coevolve.tables.matrix import Result, open_record
 from coevolve.text import one_line
 
@@ -19,7 +19,7 @@ def resume(path: Path, candidates: Mapping[str, Any], tasks: Mapping[str, Any]) 
     for kind, things in (("candidate", candidates), ("task", tasks)):
         recorded = {getattr(result, kind) for result in results}
         for name, thing in things.items():
-            if (now := _digest(thing)) is None:
+            if not (now := content_digest(thing)[:16]):
                 continue
             if name in recorded and digests.get(f"{kind} {name}", now) != now:
                 raise InputError(
@@ -27,13 +27,5 @@ def resume(path: Path, candidates: Mapping[str, Any], tasks: Mapping[str, Any]) 
                     "give it a new name, or name a new record"
                 )
             digests[f"{kind} {name}"] = now
-    (draft := beside.with_name(f"{beside.name}.partial")).write_text(json.dumps(digests))
-    draft.replace(beside)
+    replace_file(beside, json.dumps(digests))
     return [result for result in results if result.candidate in candidates and result.task in tasks]
-
-
-def _digest(thing: object) -> str | None:
-    """None for what JSON cannot hold, such as a function."""
-    with suppress(TypeError, ValueError):
-        return hashlib.sha256(json.dumps(thing, sort_keys=True).encode()).hexdigest()[:16]
-    return None

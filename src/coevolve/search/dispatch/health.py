@@ -61,11 +61,9 @@ class Health:
             return True
         task = next(task for task in trials.project.tasks(proven.split) if task.id == proven.task)
         # A repeat that no trial uses, so that the reply cache cannot hide an outage.
-        job = Job(
-            PROBES[trials.budget.apart], proven.candidate, task, trials.project.config.selection.repeats
-        )
+        repeat = trials.project.config.selection.repeats
         try:
-            self.note(result := trials.run(job, trials.charge(job)))
+            self.note(result := trials.run(Job(PROBES[trials.budget.apart], proven.candidate, task, repeat)))
         except CapReached:
             return False  # the doubt stands, and is looked into as soon as there is room
         return isinstance(result, Missing) or bool(result.crash)
@@ -76,9 +74,8 @@ class Health:
         self._store.void(self._suspect)
         if self._suspect:
             cause, output = self._suspect[-1].crash, self._store.trace(self._suspect[-1].id).trace[-600:]
-            if (
-                sum(bool(line) and line not in cause for line in output.splitlines()) > 1
-            ):  # more than its timing
+            news = [line for line in output.splitlines() if line not in cause]
+            if len(news) > 1:  # more than its timing
                 cause += f"; its output ended: {output}"
         advice = f"None of the failures was kept; mend it and run again. Cause: {one_line(cause, 900)}"
         if self.proven:

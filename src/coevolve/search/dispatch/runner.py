@@ -1,22 +1,26 @@
 """Keep the workers busy: hand out trials as they come free, within the caps, and watch the set-up's health."""
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from contextlib import contextmanager
 from functools import partial
-from queue import Empty, SimpleQueue
-from typing import Any, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from coevolve.errors import CoevolveError
 from coevolve.search.dispatch.health import Health
+from coevolve.search.dispatch.sweep import Sweep
 from coevolve.search.dispatch.threads import Threads
 from coevolve.search.dispatch.trials import Job, Missing, Trials
 from coevolve.search.spending.budget import CapReached
-from coevolve.store import Recorded
+from coevolve.search.spending.oversight import Oversight, Progress
+from coevolve.search.spending.prices import Amount
+from coevolve.store import Ranked, Recorded
 
 T = TypeVar("T")
 TICK = 0.5
-"""Seconds between calls of `tick` while nothing finishes."""
+"""Seconds between reports of progress."""
+SHARE_OF_TIME = 0.05
+"""Estimating everyone's score is slow in a large search, so it is done less often there."""
 
 
 class Source(Protocol):
@@ -30,101 +34,120 @@ class Source(Protocol):
     def finished(self, job: Job, outcome: Recorded) -> None: ...
 
 
-class Runner:
-    """A context manager. Only the thread that calls `drive` talks to the source."""
+class Stage(NamedTuple):
+    name: str
+    source: Source
+    left: Callable[[], Amount]
+    leaderboard: Callable[[], list[Ranked]] = list
 
-    def __init__(self, trials: Trials, health: Health, tick: Callable[[], None]) -> None:
-        self._trials, self._health, self._tick = trials, health, tick
+
+class Runner:
+    """A context manager. Only the thread that calls `drive` talks to a stage, or to the user."""
+
+    def __init__(self, trials: Trials, oversight: Oversight, earlier: Iterable[Recorded]) -> None:
+        """`earlier` outcomes tell what is usual for this set-up."""
+        self._trials, self._budget, self._oversight = trials, trials.budget, oversight
+        self._health = Health(trials, earlier)
         self._workers = trials.project.config.search.workers
-        self.running = 0
+        self._threads = Threads(self._workers + 1)  # one more for work `aside`
+        self._stage, self._due = Stage("", Sweep(), Amount), 0.0
+        self.running: dict[Future[Recorded | Missing], Job] = {}
         self.cap = ""
         """The cap that held back the latest trial, if one did."""
-        self._threads = Threads(self._workers + 1)  # one more for work `aside`
-        self._done: SimpleQueue[tuple[Job | None, Future[Any]]] = SimpleQueue()
 
     def __enter__(self) -> "Runner":
         return self
 
-    def __exit__(self, error: object, *_: object) -> None:
-        if error:
-            self._trials.halting.set()
-            self._trials.project.halt()
-        self._threads.close()
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        try:
+            if isinstance(error, CoevolveError) and not self._trials.halting.is_set():
+                self._drain()  # the trials that are under way are paid for
+        finally:
+            if error:
+                self._trials.halting.set()
+                self._trials.project.halt()
+            self._threads.close()
 
-    def drive(self, source: Source, last: bool = False) -> None:
+    def begin(self, stage: Stage) -> None:
+        self._stage = stage
+        self._report()
+
+    def sweep(self, name: str, jobs: Iterable[Job], leaderboard: Callable[[], list[Ranked]] = list) -> None:
+        """A whole stage of these trials."""
+        sweep, self.cap = Sweep(jobs), ""
+        self.begin(Stage(name, sweep, lambda: self._budget.prices.of(len(sweep.waiting)), leaderboard))
+        self.drive(last=True)
+
+    def drive(self, last: bool = False) -> None:
         """Run trials until none is left. `last` says that a result will be drawn from them as they are."""
-        self.drive_until(source, lambda: not self.running)
+        self.drive_until(lambda: not self.running)
         if self._health.in_doubt_at_the_end(last):
-            self._examine(source)
+            self._examine()
 
-    def drive_until(self, source: Source, enough: Callable[[], bool]) -> None:
+    def drive_until(self, enough: Callable[[], bool]) -> None:
         """Trials that are under way when it returns go on, and the next call collects them."""
         while True:
-            self._hand_out(source)
-            with self.draining(source):
-                self._tick()
+            self._oversight.review(self._budget, self._stage.left)
+            self._hand_out()
+            if time.monotonic() >= self._due:
+                self._report()
             if enough():
                 return
-            if self._collect(source) and self._health.in_doubt():
-                self._examine(source)
+            if self._collect() and self._health.in_doubt():
+                self._examine()
 
-    @contextmanager
-    def draining(self, source: Source) -> Iterator[None]:
-        """If this block stops the run, first wait for the trials that are under way: they are paid for."""
-        try:
-            yield
-        except CoevolveError:
-            self._drain(source)
-            raise
+    def aside(self, work: Callable[[], T]) -> T:
+        """Do something that is not a trial, while trials go on."""
+        future = self._threads.submit(work)
+        self.drive_until(future.done)
+        return future.result()
 
-    def aside(self, work: Callable[[], T]) -> Future[T]:
-        """Start something that is not a trial. `drive_until` looks at its condition as soon as it ends."""
-        return self._start(None, work)
-
-    def _start(self, job: Job | None, work: Callable[[], T]) -> Future[T]:
-        return self._threads.submit(work, lambda future: self._done.put((job, future)))
-
-    def _hand_out(self, source: Source) -> None:
-        free = self._workers - self.running
+    def _hand_out(self) -> None:
+        free, source = self._workers - len(self.running), self._stage.source
         jobs = source.take(free) if free else []
         for position, job in enumerate(jobs):
             try:
-                ticket = self._trials.charge(job)
+                ticket, self.cap = self._trials.charge(job), ""
             except CapReached as cap:
                 self.cap = str(cap)
                 for held in jobs[position:]:
                     source.give_back(held, again=True)
                 return
-            self.running, self.cap = self.running + 1, ""
-            self._start(job, partial(self._trials.run, job, ticket))
+            self.running[self._threads.submit(partial(self._trials.run, job, ticket))] = job
 
-    def _collect(self, source: Source) -> bool:
+    def _collect(self) -> bool:
         """Wait a tick for one result, and take any others that are ready with it. False if none came."""
-        try:
-            ready = [self._done.get(timeout=TICK)]
-        except Empty:
-            return False
-        ready += [self._done.get() for _ in range(self._done.qsize())]
-        self.running -= sum(job is not None for job, _ in ready)
-        for job, future in ready:
-            if job is not None:
-                self._health.note(result := future.result())
-                if isinstance(result, Missing):
-                    source.give_back(job, again=False)
-                else:
-                    source.finished(job, result)
-        return True
+        ready = [(f, self.running.pop(f)) for f in self._threads.ended(TICK) if f in self.running]
+        for future, job in ready:
+            if future.exception():  # such as a wrong key, which stops the run at once
+                self._trials.halting.set()
+            self._health.note(result := future.result())
+            if isinstance(result, Missing):
+                self._stage.source.give_back(job, again=False)
+            else:
+                self._budget.prices.add(result)
+                self._stage.source.finished(job, result)
+        return bool(ready)
 
-    def _drain(self, source: Source) -> None:
+    def _drain(self) -> None:
         while self.running:
-            self._collect(source)
+            self._collect()
 
-    def _examine(self, source: Source) -> None:
+    def _examine(self) -> None:
         """Stop the run if the set-up, and not the candidates, is behind the failures."""
         if not self._health.proven:
-            self._drain(source)
+            self._drain()
             if self._health.proven:
                 return
         if self._health.probe_fails():
-            with self.draining(source):
-                raise self._health.condemn()
+            raise self._health.condemn()
+
+    def _report(self) -> None:
+        began, budget = time.monotonic(), self._budget
+        leader, left, spent = next(iter(self._stage.leaderboard()), None), self._stage.left(), budget.spent
+        budget.save_clock()
+        budget.project.store.sync()
+        seconds = left.seconds if budget.prices.seconds.count else None
+        progress = Progress(self._stage.name, leader, spent.trials, left.trials, spent.cost, seconds)
+        self._oversight.watcher.progressed(progress)
+        self._due = time.monotonic() + max(TICK, (time.monotonic() - began) / SHARE_OF_TIME)

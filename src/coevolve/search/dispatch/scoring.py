@@ -44,11 +44,15 @@ def by_name(things: Mapping[str, T] | Iterable[T], what: str) -> dict[str, T]:
 def _name(thing: object, place: int) -> str:
     if isinstance(thing, str) and thing and thing == one_line(thing):
         return thing
+    return json.dumps(thing) if isinstance(thing, int | float) else content_digest(thing)[:12] or f"#{place}"
+
+
+def content_digest(thing: object) -> str:
+    """Nothing for what JSON cannot hold, such as a function."""
     try:
-        text = json.dumps(thing, sort_keys=True)
+        return hashlib.sha256(json.dumps(thing, sort_keys=True).encode()).hexdigest()
     except (TypeError, ValueError):
-        return f"#{place}"
-    return text if isinstance(thing, int | float) else hashlib.sha256(text.encode()).hexdigest()[:12]
+        return ""
 
 
 def checked(trial: Trial, returned: Any) -> Result:
@@ -74,27 +78,25 @@ def spend(
     An exception is never a score. It is raised once the other trials that were out have been kept.
     """
 
+    def another(out: int) -> Trial | None:
+        return next(iter(selector.ask(1)), None) if affordable(out) else None
+
     def settle(trial: Trial, returned: Scored) -> None:
         result = checked(trial, returned)
         keep(result)
         selector.tell(trial, result.score, result.cost)
 
     if workers == 1:  # in the caller's thread, where signals and thread-bound objects work
-        while affordable(0) and (trials := selector.ask(1)):
-            settle(trials[0], run(trials[0]))
+        while trial := another(0):
+            settle(trial, run(trial))
         return
     out: dict[Future[Scored], Trial] = {}
     failure: BaseException | None = None
     with ThreadPoolExecutor(workers) as pool:
         while True:
             try:
-                while (
-                    not failure
-                    and len(out) < workers
-                    and affordable(len(out))
-                    and (trials := selector.ask(1))
-                ):
-                    out[pool.submit(copy_context().run, run, trials[0])] = trials[0]
+                while not failure and len(out) < workers and (trial := another(len(out))):
+                    out[pool.submit(copy_context().run, run, trial)] = trial
                 if not out:
                     break
                 for future in wait(out, return_when=FIRST_COMPLETED).done:

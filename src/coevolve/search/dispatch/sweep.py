@@ -1,26 +1,19 @@
-"""Run a fixed list of trials: the test, an evaluation, an audit, the retry of crashes."""
+"""Fixed lists of trials: the test, an evaluation, an audit, the retry of crashes."""
 
 from collections import deque
 from collections.abc import Iterable, Sequence
 
 from coevolve.benchmarks import Split
-from coevolve.search.dispatch.health import Health
-from coevolve.search.dispatch.runner import Runner
-from coevolve.search.dispatch.trials import Job, Trials
+from coevolve.search.dispatch.trials import Job
 from coevolve.search.setup.project import Project
-from coevolve.search.spending.budget import Amount
-from coevolve.search.spending.oversight import Oversight
-from coevolve.search.spending.prices import Prices
 from coevolve.store import OUTSIDE_THE_SEARCH, Recorded
-
-SCORED: tuple[Split, ...] = ("val", "test")
 
 
 class Sweep:
-    """A Source of trials. Its outcomes stay in the store, and teach `prices` if that is given."""
+    """A Source of trials, whose outcomes only the store hears of."""
 
-    def __init__(self, jobs: Iterable[Job], prices: Prices | None = None) -> None:
-        self.waiting, self._prices = deque(jobs), prices
+    def __init__(self, jobs: Iterable[Job] = ()) -> None:
+        self.waiting = deque(jobs)
 
     def take(self, most: int) -> list[Job]:
         return [self.waiting.popleft() for _ in range(min(most, len(self.waiting)))]
@@ -30,23 +23,7 @@ class Sweep:
             self.waiting.appendleft(job)
 
     def finished(self, job: Job, outcome: Recorded) -> None:
-        if self._prices:
-            self._prices.add(outcome)
-
-
-def run_all(jobs: Iterable[Job], stage: str, trials: Trials, health: Health, oversight: Oversight) -> None:
-    """A sweep on its own, outside the loop."""
-    sweep = Sweep(jobs, trials.prices)
-
-    def left() -> Amount:
-        return trials.prices.of(len(sweep.waiting))
-
-    def tick() -> None:
-        oversight.review(left)
-        oversight.show(stage, left())
-
-    with Runner(trials, health, tick) as runner:
-        runner.drive(sweep, last=True)
+        pass
 
 
 def unscored(
@@ -65,7 +42,7 @@ def unscored(
 
 def crashed(project: Project, outcomes: Iterable[Recorded], phase: str) -> list[Job]:
     """Another go for each of these outcomes that is a crash."""
-    tasks = {(split, task.id): task for split in SCORED for task in project.tasks(split)}
+    tasks = {(task.split, task.id): task for task in (*project.tasks("val"), *project.tasks("test"))}
     return [
         Job(phase, old.candidate, tasks[old.split, old.task], old.repeat, replaces=(old,))
         for old in outcomes

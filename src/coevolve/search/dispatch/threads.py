@@ -4,8 +4,8 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from queue import SimpleQueue
-from typing import TypeVar
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 GRACE = 5
@@ -20,23 +20,25 @@ class Threads:
 
     def __init__(self, most: int) -> None:
         self._most, self._threads = most, list[threading.Thread]()
-        self._work: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._work: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._ended: SimpleQueue[Future[Any]] = SimpleQueue()
 
-    def submit(self, work: Callable[[], T], when_done: Callable[[Future[T]], None]) -> Future[T]:
-        future: Future[T] = Future()
-
-        def perform() -> None:
-            try:
-                future.set_result(work())
-            except BaseException as error:
-                future.set_exception(error)
-            when_done(future)
-
-        self._work.put(perform)
+    def submit(self, work: Callable[[], T]) -> Future[T]:
+        self._work.put((work, future := Future[T]()))
         if len(self._threads) < self._most:
             self._threads.append(threading.Thread(target=self._serve, daemon=True))
             self._threads[-1].start()
         return future
+
+    def ended(self, patience: float) -> list[Future[Any]]:
+        """Those that have ended since the last call, in order. It waits so many seconds for the first."""
+        try:
+            return [
+                self._ended.get(timeout=patience),
+                *(self._ended.get() for _ in range(self._ended.qsize())),
+            ]
+        except Empty:
+            return []
 
     def close(self) -> None:
         for _ in self._threads:
@@ -46,5 +48,9 @@ class Threads:
             thread.join(max(0, deadline - time.monotonic()))
 
     def _serve(self) -> None:
-        while perform := self._work.get():
-            perform()
+        for work, future in iter(self._work.get, None):
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+            self._ended.put(future)

@@ -11,9 +11,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait
 
 from coevolve.benchmarks import Outcome, Task
 from coevolve.errors import CoevolveError, InfrastructureError
-from coevolve.search.setup.project import Project
 from coevolve.search.spending.budget import Budget, CapReached, Ticket
-from coevolve.search.spending.prices import Prices
 from coevolve.store import Charge, Recorded
 from coevolve.text import one_line
 
@@ -48,32 +46,43 @@ class Halted(CoevolveError):
 class Trials:
     """Safe to use from many threads."""
 
-    def __init__(self, project: Project, budget: Budget, prices: Prices) -> None:
-        self.project, self.budget, self.prices = project, budget, prices
-        self.iteration = 0
+    def __init__(self, budget: Budget, iteration: int = 0) -> None:
+        self.project, self.budget, self.iteration = budget.project, budget, iteration
         self.halting = threading.Event()
-        search = project.config.search
+        search = self.project.config.search
         self._retrying = Retrying(
             retry=retry_if_exception_type(InfrastructureError),
             stop=stop_after_attempt(search.retries + 1),
             wait=wait_exponential(multiplier=search.retry_wait, max=LONGEST_WAIT),
-            sleep=self._pause,
+            sleep=self.raise_if_halting,
             reraise=True,
         )
 
     def retried(self, work: Callable[[], T]) -> T:
         return self._retrying.copy()(work)
 
-    def raise_if_halting(self) -> None:
-        self._pause(0)
+    def raise_if_halting(self, within: float = 0) -> None:
+        if self.halting.wait(within):
+            raise Halted("the run was stopped")
+
+    def timed(self, ticket: Ticket, work: Callable[[], T]) -> tuple[T, float]:
+        """Do what was charged for: a trial, a check or a proposal. The ticket is settled here only if it fails."""
+        began = time.monotonic()
+        try:
+            return work(), time.monotonic() - began
+        except CoevolveError as error:
+            self.raise_if_halting()  # what it had spent is unknown, so the expected cost stands
+            self.budget.settle(ticket, Charge(error.cost, time.monotonic() - began, failure=str(error)))
+            raise
 
     def charge(self, job: Job) -> Ticket:
         """Raises CapReached."""
-        return self.budget.start(job.phase, job.candidate, self.iteration, self.prices.of(1, job.candidate))
+        expected = self.budget.prices.of(1, job.candidate)
+        return self.budget.start(job.phase, job.candidate, self.iteration, expected)
 
-    def run(self, job: Job, ticket: Ticket) -> Recorded | Missing:
+    def run(self, job: Job, ticket: Ticket | None = None) -> Recorded | Missing:
         """Every attempt is charged as a trial of its own, so that retries cannot pass a cap."""
-        tickets = [ticket]
+        tickets = [ticket or self.charge(job)]
         try:
             return self.retried(lambda: self._attempt(job, tickets.pop() if tickets else self.charge(job)))
         except InfrastructureError as fault:
@@ -83,33 +92,27 @@ class Trials:
 
     def _attempt(self, job: Job, ticket: Ticket) -> Recorded:
         phase, candidate, task, repeat, replaces = job
-        harness = self.project.harness(candidate)
-        began = time.monotonic()
-        try:
-            borrowed = self.project.lender and self.project.lender(harness, task, repeat)
-            outcome = borrowed or _checked(self.project.benchmark.run(harness, task, repeat))
-        except CoevolveError as error:
-            self.raise_if_halting()  # what it had spent is unknown, so the expected cost stands
-            self.budget.settle(ticket, Charge(error.cost, time.monotonic() - began, failure=str(error)))
-            raise
+        project, harness = self.project, self.project.harness(candidate)
+        outcome, seconds = self.timed(
+            ticket,
+            lambda: (
+                project.lender(harness, task, repeat)
+                or _checked(project.benchmark.run(harness, task, repeat))
+            ),
+        )
         if outcome.crash:
             self.raise_if_halting()
-        seconds = time.monotonic() - began
         metrics = {"dollars": outcome.cost, "latency": seconds, **outcome.metrics}
         tokens = int(metrics.get("input_tokens", 0)), int(metrics.get("output_tokens", 0))
         trial = Recorded(
             0, phase, candidate, task.split, task.id, repeat, outcome.score, outcome.crash, outcome.cost,
             seconds, metrics, self.iteration, self.budget.spent.seconds,
         )  # fmt: skip
-        with self.project.store.transaction():
+        with project.store.transaction():
             self.budget.settle(ticket, Charge(outcome.cost, seconds, 0, *tokens))
             self.budget.save_clock()
-            self.project.store.void(replaces)
-            return self.project.store.record(trial, outcome)
-
-    def _pause(self, seconds: float) -> None:
-        if self.halting.wait(seconds):
-            raise Halted("the run was stopped")
+            project.store.void(replaces)
+            return project.store.record(trial, outcome)
 
 
 def _checked(outcome: Outcome) -> Outcome:

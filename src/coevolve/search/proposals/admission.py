@@ -1,7 +1,6 @@
 """Decide which folders become candidates. One that is turned down costs no trial."""
 
 import shutil
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,10 +16,11 @@ from coevolve.candidates import (
     digest,
     read_proposal,
 )
-from coevolve.errors import CandidateError, CoevolveError, InputError
+from coevolve.errors import CandidateError, InputError
 from coevolve.search.dispatch.trials import Trials
 from coevolve.search.setup.entrants import Entrant, take_in, unique
-from coevolve.search.spending.budget import Amount, CapReached
+from coevolve.search.spending.budget import CapReached
+from coevolve.search.spending.prices import Amount
 from coevolve.store import Candidate, Charge, Rejection
 from coevolve.text import one_line
 
@@ -31,49 +31,42 @@ class Admission:
 
     def admit_given(self, entrants: Sequence[Entrant]) -> None:
         """The user's own harnesses, all or none. One that fails its check is bad input."""
-        checked = []
+        store, accepted = self._project.store, []
         for candidate, files, _ in entrants:
             try:
-                checked.append(self.smoke_check(candidate.name, files))
+                accepted.append((candidate, files, self.smoke_check(candidate.name, files).memo))
             except CandidateError as error:
-                raise InputError(
-                    f"the harness {candidate.name} fails its check: {one_line(str(error), 900)}"
-                ) from None
-        with self._project.store.transaction():
-            self._store(entrants, checked)
+                reason = one_line(str(error), 900)
+                raise InputError(f"the harness {candidate.name} fails its check: {reason}") from None
+        with store.transaction():
+            for row in accepted:
+                store.add_candidate(*row)
 
     def admit_proposed(self, out: Path, iteration: int) -> list[Candidate]:
         """Accept or reject each folder in `out`, and end the iteration, all in one transaction."""
         store, wanted = self._project.store, self._project.config.search.candidates
-        known = store.candidates(guests=True)
-        entrants: list[Entrant] = []
-        checked, rejections = [], []
+        known, rejections = store.candidates(guests=True), []
+        accepted: list[tuple[Candidate, Files, object]] = []
         for folder in proposed_folders(out):
             proposal = Proposal()
             try:
                 check_name(folder.name)
-                files = take_in(self._project, folder)
-                proposal = read_proposal(folder)
-                if len(entrants) == wanted:
-                    raise CandidateError(
-                        f"an iteration takes {wanted}, and that many were accepted before it"
-                    )
+                files, proposal = take_in(self._project, folder), read_proposal(folder)
+                if len(accepted) == wanted:
+                    raise CandidateError(f"an iteration takes {wanted}, and that many were accepted before")
                 candidate = _candidate(folder.name, files, proposal, iteration, known)
                 self.check_rules(files)
-                checked.append(self.smoke_check(candidate.name, files))
-            except CandidateError as error:
-                rejections.append(
-                    Rejection(iteration, one_line(folder.name), proposal.hypothesis, str(error))
-                )
-            else:
-                entrants.append(Entrant(candidate, files))
+                accepted.append((candidate, files, self.smoke_check(candidate.name, files).memo))
                 known.append(candidate)
+            except CandidateError as error:
+                rejections.append((one_line(folder.name), proposal.hypothesis, str(error)))
         with store.transaction():
-            self._store(entrants, checked)
+            for row in accepted:
+                store.add_candidate(*row)
             for rejection in rejections:
-                store.reject(rejection)
+                store.reject(Rejection(iteration, *rejection))
             store.end_iteration(iteration)
-        return [entrant.candidate for entrant in entrants]
+        return [candidate for candidate, _, _ in accepted]
 
     def check_rules(self, files: Files) -> None:
         """It changes only what is editable, in at least one baseline, and memorises no task."""
@@ -92,30 +85,23 @@ class Admission:
         """Raises CandidateError. Whatever a harness asks of the model while it learns is paid for here, once."""
         harness = Harness(name, self._project.unpack(name, files), digest(files))
         try:
-            return self._trials.retried(lambda: self._check_once(harness))
+            harness = self._trials.retried(lambda: self._check_once(harness))
         except CandidateError:
             shutil.rmtree(harness.folder, ignore_errors=True)
             raise
+        self._project.keep(harness)
+        return harness
 
     def _check_once(self, harness: Harness) -> Harness:
-        budget, began = self._trials.budget, time.monotonic()
+        budget = self._trials.budget
         try:
             ticket = budget.start("check", harness.name, self._trials.iteration, Amount())
         except CapReached as cap:
             raise CandidateError(f"{cap} leaves no room for it") from None
-        try:
-            passed = self._project.benchmark.check(harness, budget.room(budget.reserve()).max_cost)
-        except CoevolveError as error:
-            self._trials.raise_if_halting()
-            budget.settle(ticket, Charge(error.cost, time.monotonic() - began, failure=str(error)))
-            raise
-        budget.settle(ticket, Charge(passed.cost, time.monotonic() - began, passed.calls))
+        most = budget.room(budget.reserve()).max_cost
+        passed, seconds = self._trials.timed(ticket, lambda: self._project.benchmark.check(harness, most))
+        budget.settle(ticket, Charge(passed.cost, seconds, passed.calls))
         return replace(harness, memo=passed.memo)
-
-    def _store(self, entrants: Sequence[Entrant], checked: Sequence[Harness]) -> None:
-        for entrant, harness in zip(entrants, checked, strict=True):
-            self._project.store.add_candidate(entrant.candidate, entrant.files, harness.memo)
-            self._project.keep(harness)
 
     @cached_property
     def _originals(self) -> list[Files]:
@@ -141,8 +127,6 @@ def _candidate(
             raise CandidateError(f"it is identical to {other.name}: a duplicate is not run again")
     # A slip in a parent's name is no reason to throw away work that was paid for.
     parents = tuple(parent for parent in proposal.parents if parent in running)
-    slips = "".join(
-        f" (Its parent {parent} is unknown.)" for parent in proposal.parents if parent not in running
-    )
+    slips = "".join(f" (Its parent {slip} is unknown.)" for slip in proposal.parents if slip not in running)
     name = unique(name, [candidate.name for candidate in known])
     return Candidate(name, "proposed", iteration, content, parents, proposal.hypothesis + slips)

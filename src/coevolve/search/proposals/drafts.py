@@ -34,23 +34,21 @@ class Drafts:
             allowance = min(len(examples), project.config.search.draft_trials)
             order = random.Random(self._trials.iteration).sample(examples, allowance)
             tasks = order[: max(1, min(count, self._left))]
-            if cap := self._room.lacks(self._trials.prices.of(len(tasks))):
+            if cap := self._room.lacks(self._trials.budget.prices.of(len(tasks))):
                 raise CandidateError(f"{cap} leaves no room for drafts")
             files = take_in(project, folder)
             self._admission.check_rules(files)
             self._left -= 1  # a failed check is not free either: learning can call the model
             harness = self._admission.smoke_check(f".draft-{digest(files)[:12]}", files)
             self._left -= len(tasks) - 1
-            project.keep(harness)
             try:
                 return [(task, self._try(harness, task)) for task in tasks]
             finally:
                 shutil.rmtree(harness.folder, ignore_errors=True)
 
     def _try(self, harness: Harness, task: Task) -> Outcome:
-        job = Job("draft", harness.name, task)
         try:
-            result = self._trials.run(job, self._trials.charge(job))
+            result = self._trials.run(Job("draft", harness.name, task))
         except CapReached as cap:
             raise CandidateError(f"{cap} leaves no room for drafts") from None
         self._room.trials -= 1

@@ -1,17 +1,16 @@
 """One iteration's proposal: bring the history up to date, ask the proposer, and admit what it wrote."""
 
-import time
-from collections.abc import Sequence
-from dataclasses import replace
+from itertools import takewhile
 
 from coevolve.errors import CoevolveError, InfrastructureError
 from coevolve.execution.scratch import remove
-from coevolve.proposers import Effort, Round, Standing
+from coevolve.proposers import Round
 from coevolve.search.dispatch.trials import Trials
 from coevolve.search.proposals.admission import Admission, proposed_folders
 from coevolve.search.proposals.drafts import Drafts
-from coevolve.search.spending.budget import Amount, CapReached, Room
-from coevolve.store import Candidate, Charge, Ranked
+from coevolve.search.spending.budget import CapReached, Room
+from coevolve.search.spending.prices import Amount
+from coevolve.store import Candidate, Charge
 from coevolve.store.history import History
 from coevolve.text import one_line
 
@@ -28,8 +27,8 @@ class Exhausted(Exception):
 
 
 class Proposing:
-    def __init__(self, trials: Trials, admission: Admission) -> None:
-        self._trials, self._admission, self._project = trials, admission, trials.project
+    def __init__(self, trials: Trials) -> None:
+        self._trials, self._project, self.admission = trials, trials.project, Admission(trials)
         self._out = self._project.home / "proposal"
         self.history = History(self._project.store, self._project.home / "history")
 
@@ -42,74 +41,57 @@ class Proposing:
         # What was paid for before a stop is admitted now, and not asked for again.
         waiting = store.fact("proposed") == number and self._out.is_dir()
         if not waiting and (failure := self._ask(number, expected, room)):
-            self._fail(number, failure)
+            store.end_iteration(number, failure)
             return []
         store.set_fact("proposed", number)
-        accepted = self._admission.admit_proposed(self._out, number)
+        accepted = self.admission.admit_proposed(self._out, number)
         remove(self._out)
         return accepted
 
+    def stop_if_failing(self, last: int = FAILED_ITERATIONS) -> None:
+        """Raise if the proposer failed in each of so many latest iterations. A resume gets them back."""
+        failures = self._project.store.iterations()
+        streak = len(list(takewhile(bool, reversed(failures))))
+        if streak >= last > 0:
+            self._project.store.reopen_iterations(len(failures) - streak + 1)
+            where = f"{streak} iterations in a row" if streak > 1 else "its iteration"
+            raise CoevolveError(
+                f"the proposer failed {where}; mend it and run again. Cause: {one_line(failures[-1], 900)}"
+            )
+
     def _ask(self, number: int, expected: Amount, room: Room) -> str:
         """Why no attempt gave a candidate, or nothing."""
-        project, search = self._project, self._project.config.search
+        search, failure = self._project.config.search, ""
         if cap := room.lacks(expected):
             raise CapReached(cap)
-        self.history.update()
-        round = Round(
-            self.history.folder, self._out, number, search.candidates, search.seed,
-            self._standings(project.store.leaderboard()), Drafts(self._trials, self._admission, room),
-            editable=tuple(search.editable), limits={str(name): most for name, most in search.limits.items()},
-        )  # fmt: skip
+        standings, drafts = self.history.update(), Drafts(self._trials, self.admission, room)
+        limits = {str(name): most for name, most in search.limits.items()}
         for _ in range(ATTEMPTS):
-            failure = self._attempt(
-                replace(round, max_cost=room.max_cost, max_seconds=room.max_seconds), expected, room
-            )
+            round = Round(
+                self.history.folder, self._out, number, search.candidates, search.seed, standings, drafts,
+                failure, room.max_cost, room.max_seconds, tuple(search.editable), limits,
+            )  # fmt: skip
+            failure = self._project.secrets.redact(self._attempt(round, expected, room))
             if not failure or room.lacks(expected):
                 break
-            round = replace(round, retry_reason=failure)
         return failure
 
     def _attempt(self, round: Round, expected: Amount, room: Room) -> str:
-        budget, began = self._trials.budget, time.monotonic()
+        project, budget = self._project, self._trials.budget
         remove(self._out)
         self._out.mkdir()
-        ticket = budget.start("proposer", self._project.config.proposer.kind, round.iteration, expected)
+        ticket = budget.start("proposer", project.config.proposer.kind, round.iteration, expected)
         try:
-            effort = self._project.proposer.propose(round)
+            effort, seconds = self._trials.timed(ticket, lambda: project.proposer.propose(round))
         except InfrastructureError as fault:
-            effort = Effort(fault.cost, failure=str(fault))
-        except CoevolveError as error:
-            budget.settle(ticket, Charge(error.cost, time.monotonic() - began, failure=str(error)))
-            raise
+            room.cost -= fault.cost
+            return str(fault)
         if effort.failure:
             self._trials.raise_if_halting()
         failure = effort.failure or ("" if proposed_folders(self._out) else NO_FOLDER)
         room.cost -= effort.cost
         tokens = effort.input_tokens, effort.output_tokens
-        budget.settle(
-            ticket, Charge(effort.cost, time.monotonic() - began, 0, *tokens, failure, effort.transcript)
-        )
+        budget.settle(ticket, Charge(effort.cost, seconds, 0, *tokens, failure, effort.transcript))
         if effort.exhausted:
             raise Exhausted
-        return self._project.secrets.redact(failure)
-
-    def _fail(self, number: int, failure: str) -> None:
-        store = self._project.store
-        earlier = store.iterations()[1 - FAILED_ITERATIONS :]
-        if len(earlier) == FAILED_ITERATIONS - 1 and all(earlier):
-            store.reopen_iterations(number - len(earlier))  # a resume gets these iterations back
-            raise CoevolveError(
-                f"the proposer failed {FAILED_ITERATIONS} iterations in a row; mend it and run again. "
-                f"Cause: {one_line(failure, 900)}"
-            )
-        store.end_iteration(number, failure)
-
-    def _standings(self, leaderboard: Sequence[Ranked]) -> list[Standing]:
-        parents = {candidate.name: candidate.parents for candidate in self._project.store.candidates()}
-        return [
-            Standing(
-                line.candidate, self.history.source(line.candidate), parents[line.candidate],
-                line.mean, line.low, line.high, line.trials, line.metrics, not line.excluded,
-            )
-            for line in leaderboard
-        ]  # fmt: skip
+        return failure

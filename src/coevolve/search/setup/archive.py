@@ -22,9 +22,9 @@ def set_aside(folder: Path) -> Path | None:
     return archive
 
 
-def earlier_looks(project: Project, test_digest: str) -> int:
+def earlier_looks(project: Project) -> int:
     """A restart does not make a test split unseen, and a study has seen it too."""
-    looks = 0
+    looks, test_digest = 0, project.store.fact("conditions")[TEST_TASKS]
     for path in (*project.home.glob(f"earlier/*/{DATABASE}"), *project.home.glob(f"studies/*/*/{DATABASE}")):
         with Reader(path) as run:
             if run.fact("conditions", {}).get(TEST_TASKS) == test_digest:

@@ -28,9 +28,7 @@ class Entrant(NamedTuple):
 def baselines(project: Project) -> list[Entrant]:
     found: list[Entrant] = []
     for source in project.config.search.baselines:
-        entrant = from_source(
-            project, source, project.config.folder, "baseline", [e.candidate.name for e in found]
-        )
+        entrant = from_source(project, source, "baseline", [other.candidate.name for other in found])
         for other in found:
             if other.candidate.digest == entrant.candidate.digest:
                 raise InputError(
@@ -44,11 +42,8 @@ def baselines(project: Project) -> list[Entrant]:
 def _as_it_began(run: Reader, baseline: Entrant) -> Entrant:
     """Reports, exports and notes gather beside coevolve.toml. Files that were only added are not a change."""
     frozen = run.files(baseline.candidate.name)
-    if (
-        run.has_outcomes()
-        and baseline.candidate.name in run.baselines()
-        and frozen.items() <= baseline.files.items()
-    ):
+    begun = run.has_outcomes() and baseline.candidate.name in run.baselines()
+    if begun and frozen.items() <= baseline.files.items():
         return Entrant(baseline.candidate._replace(digest=digest(frozen)), frozen, digest(frozen))
     return baseline
 
@@ -57,10 +52,14 @@ def _place(base: Path, source: str) -> Path:
     return (base / Path(source).expanduser()).resolve()
 
 
-def from_source(project: Project, source: str, base: Path, role: Role, taken: Iterable[str]) -> Entrant:
-    """`source` is a folder, seen from `base`, or else the name of a shipped harness."""
+def from_source(
+    project: Project, source: str, role: Role, taken: Iterable[str] = (), typed: bool = False
+) -> Entrant:
+    """`source` is a folder, or else a shipped harness. One that was `typed` may be in the current folder."""
     ready = {harness.name: harness.folder for harness in shipped(project.config.benchmark.kind)}
-    path = _place(base, source)
+    path = _place(
+        Path.cwd() if typed and Path(source).expanduser().is_dir() else project.config.folder, source
+    )
     is_shipped = not path.is_dir() and source in ready
     if not path.is_dir() and not is_shipped:
         choices = f", nor is it one of {', '.join(ready)}" if ready else ""
@@ -70,10 +69,8 @@ def from_source(project: Project, source: str, base: Path, role: Role, taken: It
     except CandidateError as error:
         raise InputError(f"the harness {source}: {error}") from None
     # The project's own folder may be moved or renamed, so its name is not used.
-    name = (
-        "baseline" if path == project.config.folder else re.sub(r"[^\w.-]+", "-", path.name).strip(".-")[:70]
-    )
-    candidate = Candidate(unique(name or "harness", taken), role, 0, digest(files))
+    name = "baseline" if path == project.config.folder else re.sub(r"[^\w.-]+", "-", path.name).strip(".-")
+    candidate = Candidate(unique(name[:70] or "harness", taken), role, 0, digest(files))
     return Entrant(candidate, files, source if is_shipped else candidate.digest)
 
 

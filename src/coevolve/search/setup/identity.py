@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from coevolve.benchmarks import Task
 from coevolve.errors import InputError
 from coevolve.search.setup.entrants import Entrant
 from coevolve.search.setup.project import Project
@@ -16,38 +15,38 @@ from coevolve.text import one_line
 TEST_TASKS, BASELINES = "test tasks", "baselines"
 
 
-def conditions(project: Project) -> dict[str, Any]:
-    """What decides a trial's score, whatever the candidate, by the name under which a change is reported."""
+def conditions(project: Project, baselines: Sequence[Entrant] = ()) -> dict[str, Any]:
+    """What decides a trial's score, by the name under which a change is reported. With `baselines`, a search's."""
     config = project.config
-    return {
-        "benchmark": config.benchmark.kind,
-        "tasks": _digest(project.tasks("val")),
-        TEST_TASKS: _digest(project.tasks("test")),
-        **project.benchmark.fingerprint(),
-        **({"model": config.model.identity(config.folder)} if project.benchmark.uses_model else {}),
-    }
+    val, test = (
+        digest_of([(task.id, task.group, task.input, task.expected, task.data) for task in tasks])
+        for tasks in (project.tasks("val"), project.tasks("test"))
+    )
+    now: dict[str, Any] = {"benchmark": config.benchmark.kind, "tasks": val, TEST_TASKS: test}
+    now |= project.benchmark.fingerprint()
+    if project.benchmark.uses_model:
+        now["model"] = config.model.identity(config.folder)
+    if baselines:
+        # A published policy's estimates hold only for its own draws. A race can be given more or less at will.
+        racing = "race" in (config.selection.policy, config.selection.start)  # only a race can race its start
+        selection = config.selection.model_dump(
+            exclude={"fraction", "counts", "dollars", "history"} if racing else None
+        )
+        now[BASELINES] = [entrant.identity for entrant in baselines]
+        now["[selection] or the seed"] = {"seed": config.search.seed, **selection}
+    return now
 
 
-def of_a_search(project: Project, baselines: Sequence[Entrant]) -> dict[str, Any]:
-    """A published policy's estimates hold only for its own draws. A race can be given more or less at will."""
-    config = project.config
-    racing = "race" in (config.selection.policy, config.selection.start)  # only a race can race its start
-    free = {"fraction", "counts", "dollars", "history"} if racing else set()
-    return conditions(project) | {
-        BASELINES: [entrant.identity for entrant in baselines],
-        "[selection] or the seed": {"seed": config.search.seed, **config.selection.model_dump(exclude=free)},
-    }
-
-
-def check_unchanged(project: Project, now: Mapping[str, Any], baselines: Sequence[Entrant] = ()) -> None:
-    """Refuse conditions that differ from those of the outcomes in the store."""
+def check(
+    project: Project, baselines: Sequence[Entrant] = (), now: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """Return the conditions, or the part of them in `now`, unless they differ from those of the stored outcomes."""
     store = project.store
-    if not store.has_outcomes():
-        return
-    before = store.fact("conditions", {})
+    checked: dict[str, Any] = json.loads(json.dumps(conditions(project, baselines) if now is None else now))
+    before = store.fact("conditions", {}) if store.has_outcomes() else {}
     changed = [
         name + (_altered_files(store, baselines) if name == BASELINES else "")
-        for name, value in json.loads(json.dumps(now)).items()
+        for name, value in checked.items()
         if before.get(name, value) != value and (name != TEST_TASKS or store.has_outcomes("test"))
     ]
     if changed:
@@ -56,17 +55,21 @@ def check_unchanged(project: Project, now: Mapping[str, Any], baselines: Sequenc
             "or set the old run aside and start anew with: "
             f"coevolve run {shlex.quote(str(project.config.folder))} --restart"
         )
+    return checked
 
 
-def adopt(project: Project, now: Mapping[str, Any] | None = None) -> None:
-    """Check the conditions, and make them the run's own. One without outcomes starts over: it may be mended."""
-    store, now = project.store, now or conditions(project)
-    check_unchanged(project, now)
+def adopt(project: Project, checked: dict[str, Any]) -> None:
+    """Make what `check` returned the run's own. A run without outcomes starts over: it may have been mended."""
+    store = project.store
     with store.transaction():
         if not store.has_outcomes():
             store.forget_candidates()
             store.set_tasks("val", project.tasks("val"))
-        store.set_fact("conditions", store.fact("conditions", {}) | dict(now))
+        store.set_fact("conditions", store.fact("conditions", {}) | checked)
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=dict).encode()).hexdigest()
 
 
 def _altered_files(run: Reader, baselines: Sequence[Entrant]) -> str:
@@ -75,8 +78,3 @@ def _altered_files(run: Reader, baselines: Sequence[Entrant]) -> str:
         before = run.files(candidate.name) or now  # nothing to compare, if it is another baseline altogether
         paths.update(path for path, _ in before.items() ^ now.items())
     return f" ({one_line(', '.join(sorted(paths)))})" if paths else ""
-
-
-def _digest(tasks: Sequence[Task]) -> str:
-    rows = [(task.id, task.group, task.input, task.expected, task.data) for task in tasks]
-    return hashlib.sha256(json.dumps(rows, sort_keys=True, default=dict).encode()).hexdigest()

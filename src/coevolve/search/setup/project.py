@@ -5,14 +5,14 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from coevolve.benchmarks import Benchmark, Context, Harness, Outcome, Split, Task
 from coevolve.candidates import Files, write
 from coevolve.errors import InputError
 from coevolve.execution import open_executor
-from coevolve.models import Model, open_model
+from coevolve.models import Model, ModelSettings, open_model
 from coevolve.proposers import Proposer
 from coevolve.search.setup.config import Config
 from coevolve.search.setup.secrets import secrets_of
@@ -33,14 +33,12 @@ class Project:
         home: Path | None = None,
         writing: bool = True,
         model: Callable[[], Model] | None = None,
-        lender: Callable[[Harness, Task, int], Outcome | None] | None = None,
+        lender: Callable[[Harness, Task, int], Outcome | None] = lambda *_: None,
     ) -> None:
-        self.lender = lender
         self.config, self.record = config, config.folder / RECORD
-        self.home = home or self.record
+        self.home, self.lender = home or self.record, lender
         self.secrets = secrets_of(config)
-        self._lock = threading.RLock()
-        self._model: Model | None = None
+        self._lock = threading.Lock()
         self._harnesses: dict[str, Harness] = {}
         self._tasks: dict[Split, list[Task]] = {}
         with ExitStack() as stack:
@@ -53,10 +51,10 @@ class Project:
             workers = config.search.workers
             executor = open_executor(config.execution, config.sandbox, workers)
             self._processes.callback(executor.close)
+            model, repeats = model or on_first_call(config.model, config.folder), config.selection.repeats
             self.context = Context(
-                config.folder, self.record, executor, config.sandbox, config.model, model or self._open_model,
-                workers, config.selection.repeats,
-            )  # fmt: skip
+                config.folder, self.record, executor, config.sandbox, config.model, model, workers, repeats
+            )
             self.benchmark: Benchmark = config.benchmark.factory(config.benchmark.settings, self.context)
             self._processes.callback(self.benchmark.close)
             self._stack = stack.pop_all()
@@ -93,9 +91,7 @@ class Project:
         with self._lock:
             if name not in self._harnesses:
                 folder = self.unpack(name, self.store.files(name))
-                self._harnesses[name] = Harness(
-                    name, folder, self.store.candidate(name).digest, self.store.memo(name)
-                )
+                self.keep(Harness(name, folder, self.store.candidate(name).digest, self.store.memo(name)))
             return self._harnesses[name]
 
     def unpack(self, name: str, files: Files) -> Path:
@@ -105,14 +101,22 @@ class Project:
         return folder
 
     def keep(self, harness: Harness) -> None:
-        """Use a folder that was unpacked for the smoke check as it is: a warm worker may be reading it."""
+        """Its folder is not unpacked again: a warm worker may be reading it."""
         self._harnesses[harness.name] = harness
 
-    def _open_model(self) -> Model:
-        with self._lock:
-            if self._model is None:
-                self._model = open_model(self.config.model, self.record / "replies.db", self.config.folder)
-            return self._model
+
+def on_first_call(settings: ModelSettings, folder: Path) -> Callable[[], Model]:
+    """Gives the model to any thread, and loads it only once."""
+    lock, opened = (
+        threading.Lock(),
+        cache(lambda: open_model(settings, folder / RECORD / "replies.db", folder)),
+    )
+
+    def model() -> Model:
+        with lock:
+            return opened()
+
+    return model
 
 
 @contextmanager

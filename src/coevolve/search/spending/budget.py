@@ -2,30 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from coevolve.search.setup.config import SearchSettings
-from coevolve.store import CAPS, OUTSIDE_THE_SEARCH, Charge, Store
-
-
-@dataclass(frozen=True)
-class Amount:
-    trials: int = 0
-    cost: float = 0.0
-    seconds: float = 0.0
-    """Of the run's own time, however many workers share the work."""
-
-    def __add__(self, other: "Amount") -> "Amount":
-        return Amount(self.trials + other.trials, self.cost + other.cost, self.seconds + other.seconds)
-
-    def __mul__(self, times: int) -> "Amount":
-        return Amount(self.trials * times, self.cost * times, self.seconds * times)
-
-
-NOTHING = Amount()
+from coevolve.errors import InputError
+from coevolve.search.setup.project import Project
+from coevolve.search.spending.prices import Amount, Prices
+from coevolve.search.summary.wording import money
+from coevolve.store import CAPS, OUTSIDE_THE_SEARCH, Charge, Recorded
 
 
 @dataclass
@@ -57,6 +43,10 @@ class CapReached(Exception):
     """The argument is the cap's key, such as "max_cost"."""
 
 
+class TooSmall(InputError):
+    """A cap leaves no room for anything of use."""
+
+
 class Ticket(NamedTuple):
     number: int
     expected_cost: float
@@ -65,8 +55,12 @@ class Ticket(NamedTuple):
 class Budget:
     """A search's budget remembers all that earlier runs of it spent. One `apart` from it starts at nothing."""
 
-    def __init__(self, store: Store, caps: SearchSettings, apart: bool = False) -> None:
-        self._store, self._caps, self.apart = store, caps, apart
+    def __init__(self, project: Project, outcomes: Iterable[Recorded] = (), apart: bool = False) -> None:
+        """`outcomes` tell what trials take."""
+        self.project, self.prices, self.apart = project, Prices(project, outcomes), apart
+        self._store, self._caps = store, caps = project.store, project.config.search
+        if caps.max_cost is not None and project.benchmark.uses_model:
+            project.config.model.require_price()
         earlier = [] if apart else [s for name, s in store.spending().items() if name != OUTSIDE_THE_SEARCH]
         self._trials, self._cost = sum(s.trials for s in earlier), float(sum(s.cost for s in earlier))
         self._began: float = time.monotonic() - (0 if apart else store.fact("seconds", 0.0))
@@ -86,14 +80,27 @@ class Budget:
         """With the expected cost of the work that is under way."""
         return Amount(self._trials, self._cost, time.monotonic() - self._began)
 
-    def room(self, keep: Amount = NOTHING) -> Room:
+    def room(self, keep: Amount | None = None) -> Room:
         """What the caps leave now, beyond `keep`."""
-        caps, used = self._caps, self.spent + keep
+        caps, used = self._caps, self.spent + (keep or Amount())
         return Room(
             math.inf if caps.max_trials is None else caps.max_trials - used.trials,
             math.inf if caps.max_cost is None else caps.max_cost - used.cost,
             math.inf if caps.max_hours is None else time.monotonic() + caps.max_hours * 3600 - used.seconds,
         )
+
+    def check_fit(self, needed: Amount, what: str) -> None:
+        """Refuse work that a cap would cut short before it is of any use."""
+        if cap := self.room().lacks(needed):
+            total = self.spent + needed
+            figures = (
+                f"{total.trials} trials",
+                f"about {money(total.cost)}",
+                f"about {total.seconds / 3600:.3g} hours",
+            )
+            raise TooSmall(
+                f"the budget is too small: {what} would take {figures[CAPS.index(cap)]} in all, which is over {cap}"
+            )
 
     def start(self, purpose: str, subject: str, iteration: int, expected: Amount) -> Ticket:
         """Charge for work in advance. Raises CapReached where it would eat into the reserve."""

@@ -3,11 +3,67 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from coevolve.search.setup.project import Project
-from coevolve.search.spending.budget import Amount
-from coevolve.search.spending.tally import Mean, Tally
 from coevolve.store import Recorded
+
+
+@dataclass(frozen=True)
+class Amount:
+    trials: int = 0
+    cost: float = 0.0
+    seconds: float = 0.0
+    """Of the run's own time, however many workers share the work."""
+
+    def __add__(self, other: "Amount") -> "Amount":
+        return Amount(self.trials + other.trials, self.cost + other.cost, self.seconds + other.seconds)
+
+    def __mul__(self, times: int) -> "Amount":
+        return Amount(self.trials * times, self.cost * times, self.seconds * times)
+
+
+class Mean:
+    def __init__(self) -> None:
+        self.count, self._sum, self._squares, self.largest = 0, 0.0, 0.0, 0.0
+
+    def add(self, value: float) -> None:
+        self._sum += value
+        self._squares += value * value
+        self.count += 1
+        self.largest = max(self.largest, value)
+
+    @property
+    def value(self) -> float:
+        return self._sum / max(1, self.count)
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of one value."""
+        return math.sqrt(max(0.0, self._squares - self._sum * self.value) / max(1, self.count - 1))
+
+
+class Tally:
+    """What one candidate's trials took."""
+
+    def __init__(self) -> None:
+        self.crashes = 0
+        self.seconds = Mean()
+        """As the run felt it, with waiting and with the reply cache; `latency` is without."""
+        self.metrics: defaultdict[str, Mean] = defaultdict(Mean)
+
+    @property
+    def trials(self) -> int:
+        return self.seconds.count
+
+    def add(self, outcome: Recorded) -> None:
+        self.crashes += bool(outcome.crash)
+        self.seconds.add(outcome.seconds)
+        for name, value in outcome.metrics.items():
+            self.metrics[name].add(value)
+
+    def means(self) -> dict[str, float]:
+        return {name: mean.value for name, mean in list(self.metrics.items())}
 
 
 class Prices:

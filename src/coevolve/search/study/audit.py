@@ -14,8 +14,7 @@ from coevolve.search.setup import identity
 from coevolve.search.setup.config import load_config
 from coevolve.search.setup.entrants import unique
 from coevolve.search.setup.project import Project
-from coevolve.search.spending.plan import Confirm, agree, refuse_unconfirmed
-from coevolve.search.spending.progress import Watcher
+from coevolve.search.spending.oversight import Oversight, Watcher
 from coevolve.search.summary.measures import rank_of, spearman
 from coevolve.search.summary.wording import percent
 from coevolve.selection import mean_interval
@@ -44,13 +43,16 @@ class Audit(NamedTuple):
     """The best full score less the winner's."""
     candidates: list[Audited]
     """The winner first."""
+    trials: int = 0
+    """What the call that made it spent, as is `cost`."""
+    cost: float = 0.0
 
     def describe(self) -> str:
         name, _, score, _ = self.candidates[0]
         text = f"Run in full, the winner {name} scores {percent(score)} and ranks {self.winner_rank}"
-        text += f" of {len(self.candidates)}" + f", {100 * self.regret:.1f} points from the best" * bool(
-            self.regret
-        )
+        text += f" of {len(self.candidates)}"
+        if self.regret:
+            text += f", {100 * self.regret:.1f} points from the best"
         if self.spearman is not None:
             text += f". Spearman's correlation of the estimates with the full scores is {self.spearman:.2f}"
         return f"{text}."
@@ -66,33 +68,27 @@ def audit(
     **sections: Mapping[str, Any],
 ) -> Audit:
     """`test` also runs everyone on the test split. `matrix` is a new file for `coevolve replay`."""
-    with Project(load_config(folder, sections)) as project:
-        return audit_in(project, test, matrix, watcher or Watcher(), agree if yes else refuse_unconfirmed)
-
-
-def audit_in(
-    project: Project, test: bool, matrix: str | Path | None, watcher: Watcher, confirm: Confirm
-) -> Audit:
-    """The search never sees these trials, so its winner stands."""
-    store = project.store
-    if not store.fact("finished"):
-        folder = shlex.quote(str(project.config.folder))
-        raise InputError(f"only a finished search can be audited; finish it with: coevolve run {folder}")
     if matrix and (Path(matrix).exists() or not Path(matrix).parent.is_dir()):
         raise InputError(f"{matrix} must be a new file in a folder that exists")
-    if test and not project.tasks("test"):
-        raise InputError("this benchmark has no test split")
-    identity.adopt(project)
-    names = [line.candidate for line in store.leaderboard()]
-    splits: list[Split] = ["val", "test"] if test else ["val"]
-    complete(project, names, splits, watcher, confirm)
-    if (found := read_audit(store)) is None:
-        raise Unfinished(
-            "faults or a cap kept the audit from finishing; its trials are kept, so run it again"
-        )
-    if matrix:
-        write_matrix(Path(matrix), matrix_of([store]))
-    return found
+    with Project(load_config(folder, sections)) as project:
+        if not project.store.fact("finished"):
+            cure = f"coevolve run {shlex.quote(str(project.config.folder))}"
+            raise InputError(f"only a finished search can be audited; finish it with: {cure}")
+        if test and not project.tasks("test"):
+            raise InputError("this benchmark has no test split")
+        identity.adopt(project, identity.check(project))
+        found = audit_project(project, Oversight(watcher, yes), ["val", "test"] if test else ["val"])
+        if matrix:
+            write_matrix(Path(matrix), matrix_of([project.store]))
+        return found
+
+
+def audit_project(project: Project, oversight: Oversight, splits: list[Split]) -> Audit:
+    """The search never sees these trials, so its winner stands."""
+    spent = complete(project, oversight, [line.candidate for line in project.store.leaderboard()], splits)
+    if (found := read_audit(project.store)) is None:
+        raise Unfinished("faults or a cap kept the audit from finishing; run it again to go on")
+    return found._replace(trials=spent.trials, cost=round(spent.cost, 10))
 
 
 def read_audit(run: Reader) -> Audit | None:

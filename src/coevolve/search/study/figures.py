@@ -64,10 +64,10 @@ MEASURES = Figures._fields[4:-1]
 def figures_of(arm: Arm, run: Reader) -> Figures:
     result, outcomes, audit, spending = summarize(run), run.visible(), read_audit(run), run.spending()
     besides = [spending[purpose] for purpose in ("proposer", "check", "draft") if purpose in spending]
-    used = {
-        name: sum(outcome.metrics.get(name, 0) for outcome in outcomes)
-        for name in ("input_tokens", "output_tokens", "dollars", "latency")
-    }
+
+    def used(*metrics: str) -> float:
+        return sum(outcome.metrics.get(name, 0) for outcome in outcomes for name in metrics)
+
     baselines = run.baselines()
     groups, starts = {task.id: task.group for task in run.tasks()}, defaultdict(list)
     for outcome in outcomes:
@@ -81,11 +81,9 @@ def figures_of(arm: Arm, run: Reader) -> Figures:
         estimate=result.best.mean,
         trials=result.trials["search"],
         trials_with_baselines=len(outcomes),
-        tokens=used["input_tokens"]
-        + used["output_tokens"]
-        + sum(s.input_tokens + s.output_tokens for s in besides),
-        dollars=used["dollars"] + sum(spent.cost for spent in besides),
-        trial_hours=used["latency"] / 3600,
+        tokens=used("input_tokens", "output_tokens") + sum(s.input_tokens + s.output_tokens for s in besides),
+        dollars=used("dollars") + sum(spent.cost for spent in besides),
+        trial_hours=used("latency") / 3600,
         ties=sum(abs(line.mean - result.best.mean) < 1e-9 for line in run.leaderboard()),
         score=audit.candidates[0].score if audit else None,
         regret=audit.regret if audit else None,
@@ -112,10 +110,7 @@ def _mean(seeds: Sequence[Figures], measure: str) -> Mean | None:
 
 def judged_by(searches: Sequence[Figures]) -> str | None:
     """The best measure of a winner that every search has. Its own estimate is none: each policy's is biased."""
-    known = (
-        name for name in ("test", "score") if all(getattr(search, name) is not None for search in searches)
-    )
-    return next(known, None)
+    return next((name for name in ("test", "score") if _mean(searches, name)), None)
 
 
 def steps(searches: Sequence[Figures]) -> list[Step]:

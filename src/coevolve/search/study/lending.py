@@ -15,7 +15,7 @@ from coevolve.store import Reader, Recorded
 class Lender:
     def __init__(self, databases: Iterable[Path], stack: ExitStack) -> None:
         self._known: dict[tuple[str, str, str, int], tuple[Reader, Recorded]] = {}
-        for path in filter(Path.exists, databases):
+        for path in databases:
             run = stack.enter_context(Reader(path))
             digests = {candidate.name: candidate.digest for candidate in run.candidates(guests=True)}
             for o in (*run.scored("val"), *run.scored("test")):

@@ -61,13 +61,7 @@ class Result:
     proposer_cost: float
     hours: float
     iterations: int
-    failed_iterations: int
     caveats: list[str]
-
-    @property
-    def barren(self) -> bool:
-        """Whether the proposer failed in every iteration."""
-        return 0 < self.failed_iterations == self.iterations
 
     def saving(self, with_baselines: bool) -> float | None:
         """How many times fewer trials than a full search it took. A learning call counts as a trial."""
@@ -112,7 +106,6 @@ def summarize(run: Reader) -> Result:
         proposer_cost=spending["proposer"].cost if "proposer" in spending else 0.0,
         hours=run.fact("seconds", 0.0) / 3600,
         iterations=len(run.iterations()),
-        failed_iterations=sum(map(bool, run.iterations())),
         caveats=list(caveats(run, winner)),
     )
 
@@ -129,12 +122,8 @@ def _tested(run: Reader, winner: str, baselines: list[str]) -> Tested | None:
     crashes = Counter(o.candidate for o in outcomes if o.crash and o.candidate in scores)
     looks = len(run.looks()) + run.fact("about")["earlier_looks"]
     rival = max(baselines, key=lambda name: means[name].mean)
-    gain = (
-        Interval(0, 0, 0)
-        if rival == winner
-        else Interval(*paired_gain(scores[winner], scores[rival], groups))
-    )
+    gain = (0, 0, 0) if rival == winner else paired_gain(scores[winner], scores[rival], groups)
     return Tested(
-        means[winner].mean, {name: means[name].mean for name in baselines}, means[winner][1:], rival, gain,
-        len(shared), len(tasks) - len(shared), dict(crashes), looks,
+        means[winner].mean, {name: means[name].mean for name in baselines}, means[winner][1:], rival,
+        Interval(*gain), len(shared), len(tasks) - len(shared), dict(crashes), looks,
     )  # fmt: skip

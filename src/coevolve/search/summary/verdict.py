@@ -9,8 +9,6 @@ def headline(result: Result) -> str:
     name = result.best.candidate
     if result.stopped is None:
         return f"Leader so far: {name}"
-    if result.barren:
-        return "The proposer never gave a candidate. Mend it and run again: the iterations are given back."
     if result.best_is_baseline:
         return f"No candidate beat the baseline{f' {name}' * (name != 'baseline')}."
     return f"Winner: {name}"

@@ -3,8 +3,7 @@
 from collections import Counter
 
 from coevolve.search.setup.project import Project
-from coevolve.search.spending.budget import Amount
-from coevolve.search.spending.prices import Prices
+from coevolve.search.spending.prices import Amount, Prices
 from coevolve.search.tracking.standings import Standings
 from coevolve.store import Charge, Ranked
 

@@ -42,10 +42,8 @@ class Standings:
         for _, arrivals in groupby(candidates, key=lambda candidate: candidate.iteration):
             self.enter(batch := list(arrivals))
             for o in (outcome for candidate in batch for outcome in own[candidate.name]):
-                asked = o.phase in SEARCH_PHASES
-                self.selector.observe(
-                    o.candidate, o.task, o.score, o.repeat, o.metrics["dollars"], o.seconds, asked
-                )
+                dollars, asked = o.metrics["dollars"], o.phase in SEARCH_PHASES
+                self.selector.observe(o.candidate, o.task, o.score, o.repeat, dollars, o.seconds, asked)
         for name in self.candidates:
             self._apply_limits(name)
 
@@ -59,6 +57,11 @@ class Standings:
         self._newcomers, self._first = {candidate.name for candidate in arrivals}, {}
         for name in self.baselines:
             self._apply_limits(name)
+
+    @property
+    def starting(self) -> bool:
+        """Whether no candidate has been proposed yet."""
+        return len(self.candidates) == len(self.baselines)
 
     def finish(self) -> None:
         """Spend what was saved, on candidates that meet the limits as far as is known."""
@@ -82,7 +85,10 @@ class Standings:
                 self._newcomers = set()
         if len(trials) < most:
             self._newcomers = set()
-        return [self._job(trial) for trial in trials]
+        return [
+            Job("baseline" if name in self.baselines else "search", name, self._tasks[task], repeat)
+            for name, task, repeat in trials
+        ]
 
     def give_back(self, job: Job, again: bool) -> None:
         self.selector.abandon(trial := _trial(job), retry=again)
@@ -90,7 +96,6 @@ class Standings:
 
     def finished(self, job: Job, outcome: Recorded) -> None:
         self.selector.tell(trial := _trial(job), outcome.score, outcome.metrics["dollars"], outcome.seconds)
-        self._prices.add(outcome)
         if trial in self._first:
             self._first[trial] = True
         self._apply_limits(outcome.candidate)
@@ -108,15 +113,10 @@ class Standings:
         )
         return lines
 
-    def _job(self, trial: Trial) -> Job:
-        phase = "baseline" if self.candidates[trial.candidate].role == "baseline" else "search"
-        return Job(phase, trial.candidate, self._tasks[trial.task], trial.repeat)
-
     def _apply_limits(self, name: str) -> None:
         """Before the end, only a candidate that is clearly past a limit is ruled out."""
         tally = self._prices.tallies.get(name)
-        starting = len(self.candidates) == len(self.baselines) and not self._ending  # baselines run in full
-        if name in self._excluded or not tally or starting:
+        if name in self._excluded or not tally or (self.starting and not self._ending):  # they run in full
             return
         for metric, limit in self._project.config.search.limits.items():
             if (mean := tally.metrics.get(metric)) is None:
