@@ -72,6 +72,7 @@ def test_a_patch_applies_to_the_repository_that_holds_the_baseline(tmp_path):
         ("coevolve.toml", "workers = 2", "workers = 0", "workers = 0"),
         ("coevolve.toml", "workers = 2", "workers = true", "workers = True"),
         ("coevolve.toml", "workers = 2", "workers 2", "not valid TOML"),
+        ("coevolve.toml", "workers = 2", "workers =\xa02", r"'workers =\xa02'"),
         ("coevolve.toml", '"full"', '"fool"', "unknown policy 'fool'"),
         ("coevolve.toml", "tasks.jsonl", "absent.jsonl", "absent.jsonl"),
         ("coevolve.toml", "harnesses/a", "harnesses/z", "harnesses/z is not a folder"),

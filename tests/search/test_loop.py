@@ -54,7 +54,7 @@ def test_one_worker_and_one_seed_give_one_race(tmp_path):
 def test_the_history_that_grew_with_a_race_is_the_one_made_afresh(tmp_path):
     coevolve.run(write_project(tmp_path, {"tasks": 20}, {"iterations": 6}, {"fraction": 0.4}))
     with Reader.of(tmp_path) as run:
-        History(run, tmp_path / "afresh").update()
+        History(run, tmp_path / "afresh").update(run.leaderboard())
     grown, afresh = (
         {path.relative_to(top): path.read_text() for path in top.rglob("*") if path.is_file()}
         for top in (tmp_path / ".coevolve/history", tmp_path / "afresh")

@@ -306,6 +306,13 @@ def test_a_price_that_an_evaluation_measured_is_asked_about_and_owned_up_to(toy)
     assert "leaves out $10.00" in coevolve.run(toy.folder, yes=True).caveats[0]
 
 
+def test_test_tasks_that_do_not_name_their_split_stay_sealed(toy, monkeypatch):
+    named = Flaky.tasks
+    monkeypatch.setattr(Flaky, "tasks", lambda *asked: [Task(t.id, data=t.data) for t in named(*asked)])
+    result = coevolve.run(toy.folder)
+    assert (result.test.tasks, sum(outcome.split == "val" for outcome in toy.outcomes())) == (10, 40)
+
+
 def test_an_audit_does_not_mix_two_test_splits(toy):
     coevolve.run(toy.folder, test=False)
     WORLD.test_shift = 0.5

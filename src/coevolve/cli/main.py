@@ -8,6 +8,7 @@ from importlib import import_module
 
 from coevolve import __version__
 from coevolve.errors import CoevolveError, InputError
+from coevolve.text import printable
 
 COMMANDS = {
     "demo": "run a whole search on a small synthetic data set, with no key",
@@ -70,7 +71,5 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    from coevolve.text import printable
-
     print(f"coevolve: {printable(message)}", file=sys.stderr)
     return status

@@ -71,11 +71,8 @@ def _progress(seeds: range) -> Iterable[int]:
     from rich.console import Console
     from rich.progress import track
 
-    return (
-        track(seeds, "episodes", console=Console(stderr=True), transient=True)
-        if sys.stderr.isatty()
-        else seeds
-    )
+    console = Console(stderr=True)
+    return track(seeds, "episodes", console=console, transient=True) if sys.stderr.isatty() else seeds
 
 
 def _show(name: str, played: Replay, tolerance: float) -> None:

@@ -1,10 +1,13 @@
-"""The charts of one search. Each draws on the axes that it is given."""
+"""The charts of a search and of a study. Each draws on the axes that it is given."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from coevolve.report.charts import COLORS, label
 from coevolve.report.findings import DRIFT
+from coevolve.report.study_tables import MEASURE_TITLES
+from coevolve.search.study.figures import Summary
 from coevolve.store import Leader, Ranked
 from coevolve.store.analysis import frontier
 
@@ -13,6 +16,8 @@ if TYPE_CHECKING:
 
 UNITS = {"context": "characters of context", "dollars": "dollars a trial", "latency": "seconds a trial"}
 _DRIFT_COLORS = ("#b8431f", "#e69f00", "#a8a8a8", "#56b4e9", "#0072b2")
+_APART = 0.015
+"""Of the axis. Policies that spent alike would hide each other."""
 
 
 def leader(axes: "Axes", leaders: Sequence[Leader], against: str) -> None:
@@ -31,11 +36,7 @@ def task_drift(axes: "Axes", rows: Sequence[Sequence[float]]) -> None:
     axes.set(xlabel="iteration (0 is the baselines)", ylabel="tasks")
     axes.margins(0)
     axes.locator_params(integer=True, min_n_ticks=1)
-    legend_above(axes)
-
-
-def legend_above(axes: "Axes") -> None:
-    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize="small", columnspacing=1)
+    _legend_above(axes)
 
 
 def pareto(axes: "Axes", leaderboard: Sequence[Ranked], metric: str) -> None:
@@ -59,3 +60,33 @@ def pareto(axes: "Axes", leaderboard: Sequence[Ranked], metric: str) -> None:
         )
     axes.set(xlabel=UNITS[metric], ylabel="score, %")
     axes.margins(y=0.12)
+
+
+def against_trials(axes: "Axes", means: Sequence[Summary], measure: str) -> None:
+    points: dict[str, list[tuple[float, float, float]]] = {}
+    for line in means:
+        spent, score = line.means["trials_with_baselines"], line.means[measure]
+        if spent and score:
+            points.setdefault(line.policy, []).append(
+                (spent.mean, 100 * score.mean, 100 * (score.margin or 0))
+            )
+    spent_by = Counter(trials for own in points.values() for trials, _, _ in own)
+    step, drawn = _APART * max(spent_by), Counter[float]()
+    for policy, own in points.items():
+        trials, scores, margins = zip(*sorted(own), strict=True)
+        shifted = [count + step * (drawn[count] - (spent_by[count] - 1) / 2) for count in trials]
+        drawn.update(trials)
+        axes.errorbar(shifted, scores, margins, marker="o", markersize=4, elinewidth=0.8, label=label(policy))
+    axes.set(xlabel="trials, with the baselines'", ylabel=MEASURE_TITLES[measure])
+    axes.set_xlim(left=0)
+    _legend_above(axes)
+
+
+def against_test(axes: "Axes", pairs: Sequence[tuple[str, float, float]]) -> None:
+    axes.axline((0, 0), slope=1, color="#999999", linewidth=0.8)
+    axes.scatter([100 * pair[1] for pair in pairs], [100 * pair[2] for pair in pairs], s=18)
+    axes.set(xlabel="validation score, %", ylabel="test score, %", xlim=(-3, 103), ylim=(-3, 103))
+
+
+def _legend_above(axes: "Axes") -> None:
+    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize="small", columnspacing=1)

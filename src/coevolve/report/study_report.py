@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from coevolve.report import plots, study_plots
+from coevolve.report import plots
 from coevolve.report.findings import DRIFT, Findings
 from coevolve.report.page import write_page
 from coevolve.report.sheets import Sheet, write_sheets
@@ -58,7 +58,6 @@ def write_study(databases: Mapping[Arm, Path], folder: Path) -> list[Figures]:
         pooled=pooled,
         objectives=list(first.frontiers),
         plots=plots,
-        study_plots=study_plots,
     )
     return searches
 

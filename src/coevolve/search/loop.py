@@ -26,20 +26,20 @@ class Search:
     def search(self) -> None:
         self.state.reopen()
         self._run_baselines()
-        stopped, done_before = "iterations", self.state.trials.iteration
+        stopped, iterations = "iterations", self.state.iterations
         try:
-            for number in self.state.iterations:
+            for number in iterations:
                 self._propose(number)
                 self._screen_newcomers()
+            self.proposing.stop_if_failing(len(iterations))
         except CapReached as cap:
             stopped = str(cap)
         except Exhausted:
             stopped = "exhausted"
-        done = len(self.store.iterations())
-        self.proposing.stop_if_failing(done - done_before or done)  # in all of them, however few
+        self.proposing.stop_if_failing(len(self.store.iterations()))  # whatever ended it
         self._race_to_the_end()
         self.state.finish(self.runner.cap or stopped, tested=False)
-        self.proposing.history.update()
+        self.proposing.history.update(self.state.leaderboard)
 
     def test(self) -> None:
         """Run the winner and the baselines on the test split."""
@@ -73,8 +73,10 @@ class Search:
         state.trials.iteration = number
         self._begin(f"iteration {number}")
         self.news.warn(number)
-        room = self.budget.room(keep=forecast.newcomers() + forecast.owed() + forecast.test())
-        accepted = self.runner.aside(partial(self.proposing.iteration, number, forecast.attempt, room))
+        room = self.budget.room(keep=lambda: forecast.newcomers() + forecast.owed() + forecast.test())
+        accepted = self.runner.aside(
+            partial(self.proposing.iteration, number, state.leaderboard, forecast.attempt, room)
+        )
         state.iterations = state.iterations[1:]
         forecast.measure_proposals()
         self.standings.enter(accepted)

@@ -15,7 +15,7 @@ from coevolve.proposers import Standing
 from coevolve.store import history_pages as pages
 from coevolve.store.analysis import SECOND_OBJECTIVES, Scores, change, score_grid, trace_text
 from coevolve.store.reader import Reader
-from coevolve.store.records import Candidate, Recorded
+from coevolve.store.records import Candidate, Ranked, Recorded
 
 
 class History:
@@ -33,7 +33,7 @@ class History:
         self._sources: dict[str, Path] = {}
         self._lineages: dict[str, str] = {}
 
-    def update(self) -> list[Standing]:
+    def update(self, leaderboard: list[Ranked]) -> list[Standing]:
         """Returns the leaderboard as a proposer is given it.
 
         Any trial moves everyone's estimate, so that stands in leaderboard.tsv alone. All else about a
@@ -42,7 +42,9 @@ class History:
         run, grid, folder = self._run, self._grid, self.folder
         tasks = {task.id: task for task in run.tasks()}
         candidates = {candidate.name: candidate for candidate in run.candidates()}
-        leaderboard, stale = run.leaderboard(), candidates.keys() - grid.keys()
+        stale = candidates.keys() - grid.keys()
+        if not grid:
+            replace_file(folder / "README.md", files(__package__).joinpath("history.md").read_bytes())
         for outcome in run.visible(after=self._latest):
             self._trials[outcome.candidate].append(outcome)
             self._latest = outcome.id
@@ -58,7 +60,6 @@ class History:
                 self._lineages[name] = pages.lineage(candidate, grid)
                 about = pages.about_page(candidate, self._trials[name], grid)
                 replace_file(self._sources[name].with_name("about.md"), about)
-        replace_file(folder / "README.md", files(__package__).joinpath("history.md").read_bytes())
         replace_file(folder / "leaderboard.tsv", pages.leaderboard_page(leaderboard, self._lineages))
         replace_file(folder / "tasks.tsv", pages.tasks_page(tasks.values(), leaderboard, self._by_task))
         replace_file(folder / "rejected.md", pages.rejected_page(run))

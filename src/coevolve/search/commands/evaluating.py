@@ -7,6 +7,7 @@ from typing import Any
 
 from coevolve.benchmarks import Split
 from coevolve.errors import CoevolveError, InputError
+from coevolve.search.dispatch.health import Health
 from coevolve.search.dispatch.runner import Runner
 from coevolve.search.dispatch.sweep import crashed, record_looks, unscored
 from coevolve.search.dispatch.trials import Trials
@@ -86,7 +87,8 @@ def complete(
         record_looks(project, names, OUTSIDE_THE_SEARCH)
         earlier = project.store.scored("test") + earlier  # there may be no other trial that has worked
     # An outage here must not void what the search recorded, so its crashes are left out.
-    with Runner(trials, oversight, [outcome for outcome in earlier if not outcome.crash][-1:]) as runner:
+    health = Health(trials, [outcome for outcome in earlier if not outcome.crash][-1:])
+    with Runner(trials, health, oversight) as runner:
         runner.sweep("evaluating", jobs)
     return budget.spent
 

@@ -60,7 +60,7 @@ def run_project(
         if state.searched and not state.comparing and not any(plan.trials.values()):
             watcher.happened("This search has finished. To go on, raise its iterations or its cap.")
         identity.adopt(project, state.conditions)
-        with Runner(state.trials, oversight, state.earlier) as runner:
+        with Runner(state.trials, state.health, oversight) as runner:
             search = Search(state, runner, watcher)
             if not state.searched:
                 search.search()
@@ -92,7 +92,7 @@ def _retry_crashes(state: State, oversight: Oversight) -> None:
     oversight.announce(state.budget, Plan.of({"retried": len(jobs)}, state.budget.prices))
     state.budget.reserve = state.forecast.test  # the winner may change
     state.reopen()
-    with Runner(state.trials, oversight, state.earlier) as runner:
+    with Runner(state.trials, state.health, oversight) as runner:
         runner.sweep("retrying", jobs)
 
 

@@ -44,10 +44,8 @@ class Stage(NamedTuple):
 class Runner:
     """A context manager. Only the thread that calls `drive` talks to a stage, or to the user."""
 
-    def __init__(self, trials: Trials, oversight: Oversight, earlier: Iterable[Recorded]) -> None:
-        """`earlier` outcomes tell what is usual for this set-up."""
-        self._trials, self._budget, self._oversight = trials, trials.budget, oversight
-        self._health = Health(trials, earlier)
+    def __init__(self, trials: Trials, health: Health, oversight: Oversight) -> None:
+        self._trials, self._budget, self._health, self._oversight = trials, trials.budget, health, oversight
         self._workers = trials.project.config.search.workers
         self._threads = Threads(self._workers + 1)  # one more for work `aside`
         self._stage, self._due = Stage("", Sweep(), Amount), 0.0

@@ -93,14 +93,9 @@ class Trials:
     def _attempt(self, job: Job, ticket: Ticket) -> Recorded:
         phase, candidate, task, repeat, replaces = job
         project, harness = self.project, self.project.harness(candidate)
-        outcome, seconds = self.timed(
-            ticket,
-            lambda: (
-                project.lender(harness, task, repeat)
-                or _checked(project.benchmark.run(harness, task, repeat))
-            ),
-        )
-        if outcome.crash:
+        lent = project.lender(harness, task, repeat)
+        outcome, seconds = self.timed(ticket, lambda: lent or project.benchmark.run(harness, task, repeat))
+        if (outcome := _checked(outcome)).crash:
             self.raise_if_halting()
         metrics = {"dollars": outcome.cost, "latency": seconds, **outcome.metrics}
         tokens = int(metrics.get("input_tokens", 0)), int(metrics.get("output_tokens", 0))

@@ -98,7 +98,7 @@ class Admission:
             ticket = budget.start("check", harness.name, self._trials.iteration, Amount())
         except CapReached as cap:
             raise CandidateError(f"{cap} leaves no room for it") from None
-        most = budget.room(budget.reserve()).max_cost
+        most = budget.room(budget.reserve).max_cost
         passed, seconds = self._trials.timed(ticket, lambda: self._project.benchmark.check(harness, most))
         budget.settle(ticket, Charge(passed.cost, seconds, passed.calls))
         return replace(harness, memo=passed.memo)

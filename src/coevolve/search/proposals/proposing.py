@@ -10,7 +10,7 @@ from coevolve.search.proposals.admission import Admission, proposed_folders
 from coevolve.search.proposals.drafts import Drafts
 from coevolve.search.spending.budget import CapReached, Room
 from coevolve.search.spending.prices import Amount
-from coevolve.store import Candidate, Charge
+from coevolve.store import Candidate, Charge, Ranked
 from coevolve.store.history import History
 from coevolve.text import one_line
 
@@ -32,7 +32,9 @@ class Proposing:
         self._out = self._project.home / "proposal"
         self.history = History(self._project.store, self._project.home / "history")
 
-    def iteration(self, number: int, expected: Amount, room: Room) -> list[Candidate]:
+    def iteration(
+        self, number: int, leaderboard: list[Ranked], expected: Amount, room: Room
+    ) -> list[Candidate]:
         """`expected` is one attempt's likely cost, and `room` all that may be spent.
 
         Raises CapReached and Exhausted.
@@ -40,7 +42,7 @@ class Proposing:
         store = self._project.store
         # What was paid for before a stop is admitted now, and not asked for again.
         waiting = store.fact("proposed") == number and self._out.is_dir()
-        if not waiting and (failure := self._ask(number, expected, room)):
+        if not waiting and (failure := self._ask(number, leaderboard, expected, room)):
             store.end_iteration(number, failure)
             return []
         store.set_fact("proposed", number)
@@ -59,12 +61,12 @@ class Proposing:
                 f"the proposer failed {where}; mend it and run again. Cause: {one_line(failures[-1], 900)}"
             )
 
-    def _ask(self, number: int, expected: Amount, room: Room) -> str:
+    def _ask(self, number: int, leaderboard: list[Ranked], expected: Amount, room: Room) -> str:
         """Why no attempt gave a candidate, or nothing."""
         search, failure = self._project.config.search, ""
         if cap := room.lacks(expected):
             raise CapReached(cap)
-        standings, drafts = self.history.update(), Drafts(self._trials, self.admission, room)
+        standings, drafts = self.history.update(leaderboard), Drafts(self._trials, self.admission, room)
         limits = {str(name): most for name, most in search.limits.items()}
         for _ in range(ATTEMPTS):
             round = Round(

@@ -1,5 +1,6 @@
 """Read coevolve.toml."""
 
+import re
 import sys
 import tomllib
 from collections.abc import Mapping
@@ -119,9 +120,12 @@ def _read(path: Path) -> dict[str, dict[str, Any]]:
             "or for an agent and a scoring script that you already have, as docs/your-agent.md shows"
         )
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        document = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+        # The line is spelt in ASCII, since the fault may be a curly quote or a space that is none.
+        place = re.search(r"at line (\d+), column \d+\)$", str(error))
+        line = ": " + ascii(text.split("\n")[int(place[1]) - 1][:200]) if place else ""
+        raise InputError(f"{path} is not valid TOML: {error}{line}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8, which TOML must be; save it as UTF-8") from None
     for name, values in document.items():

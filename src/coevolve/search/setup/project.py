@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -83,7 +84,10 @@ class Project:
                 if task.id in seen:
                     raise InputError(f"duplicate task id {task.id!r} in the {split} split")
                 seen.add(task.id)
-            self._tasks[split] = tasks
+            # A test task that was left with the default split would be recorded as a validation task.
+            self._tasks[split] = [
+                task if task.split == split else replace(task, split=split) for task in tasks
+            ]
         return self._tasks[split]
 
     def harness(self, name: str) -> Harness:

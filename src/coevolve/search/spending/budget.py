@@ -80,9 +80,9 @@ class Budget:
         """With the expected cost of the work that is under way."""
         return Amount(self._trials, self._cost, time.monotonic() - self._began)
 
-    def room(self, keep: Amount | None = None) -> Room:
-        """What the caps leave now, beyond `keep`."""
-        caps, used = self._caps, self.spent + (keep or Amount())
+    def room(self, keep: Callable[[], Amount] = Amount) -> Room:
+        """What the caps leave now, beyond `keep`. That is slow to work out in a large search."""
+        caps, used = self._caps, self.spent + (keep() if self._capped else Amount())
         return Room(
             math.inf if caps.max_trials is None else caps.max_trials - used.trials,
             math.inf if caps.max_cost is None else caps.max_cost - used.cost,
@@ -105,7 +105,7 @@ class Budget:
     def start(self, purpose: str, subject: str, iteration: int, expected: Amount) -> Ticket:
         """Charge for work in advance. Raises CapReached where it would eat into the reserve."""
         with self._store.transaction():  # also the lock on the counters
-            if self._capped and (cap := self.room(self.reserve()).lacks(expected)):
+            if cap := self.room(self.reserve).lacks(expected):
                 raise CapReached(cap)
             purpose = OUTSIDE_THE_SEARCH if self.apart else purpose
             number = self._store.charge(purpose, subject, iteration, expected.trials, expected.cost)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from coevolve.search.dispatch.health import Health
 from coevolve.search.dispatch.sweep import unscored
 from coevolve.search.dispatch.trials import Job, Trials
 from coevolve.search.setup import entrants, identity
@@ -27,12 +28,13 @@ class State:
         self.iterations = range(done + 1, project.config.search.iterations + 1)
         """Those that are still to be proposed."""
         outcomes = store.visible() if running else _evaluated_already(store, baselines)
-        self.earlier = sorted([*outcomes, *store.outcomes(("probe",))])
         self.budget = Budget(project, outcomes)
         candidates = running or [entrant.candidate for entrant in baselines]
         self.standings = Standings(project, self.budget.prices, candidates, outcomes)
         self.forecast = Forecast(project, self.budget.prices, self.standings)
         self.trials = Trials(self.budget, done)
+        self.health = Health(self.trials, sorted([*outcomes, *store.outcomes(("probe",))]))
+        self.leaderboard: list[Ranked] = []
 
     @property
     def comparing(self) -> bool:
@@ -105,7 +107,7 @@ class State:
     def save_leaderboard(self) -> list[Ranked]:
         """Store it for the proposer, `status` and the report. It is empty until a trial has ended."""
         trials, spent = self.budget.prices.seconds.count, self.budget.spent
-        leaderboard = self.standings.leaderboard() if trials else []
+        self.leaderboard = leaderboard = self.standings.leaderboard() if trials else []
         self.forecast.note_leaders(leaderboard)
         with self._store.transaction():
             self._store.set_fact("leaderboard", [line._asdict() for line in leaderboard])
