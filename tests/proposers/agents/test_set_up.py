@@ -1,4 +1,4 @@
-"""Logins and settings. The agents' programs are empty files here, and nothing runs them."""
+"""Logins and settings. The agents' programs are stand-ins here."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from coevolve.errors import InputError
 from coevolve.proposers.agents import installed_agents
 from coevolve.proposers.agents.login import Login
 from coevolve.proposers.process.secrets import Secrets
-from tests.support.proposing import make_proposer
+from tests.support.proposing import make_proposer, make_round
 
 
 @pytest.fixture
@@ -53,6 +53,15 @@ def test_a_providers_key_does_not_go_to_another_address(tmp_path, programs, kind
     proposer = make_proposer(tmp_path, kind, model="in-house", base_url="http://localhost:1/v1")
     assert "usual-key" not in proposer.env.values()
     assert (proposer.login, proposer.expected_cost) == (None, 0)
+
+
+def test_every_attempt_is_lent_the_login(tmp_path, programs):
+    (programs / "codex").write_text('#!/bin/sh\nread -r login < "$CODEX_HOME/auth.json"; echo "$login" >&2')
+    (tmp_path / "home/.codex").mkdir(parents=True)
+    (tmp_path / "home/.codex/auth.json").write_text('{"refresh_token": "the-users-token"}')
+    proposer = make_proposer(tmp_path, "codex")
+    for _ in range(2):
+        assert '{"refresh_token": "[redacted]"}' in proposer.propose(make_round(tmp_path)).transcript
 
 
 def test_only_new_tokens_come_back_from_the_agent(tmp_path):

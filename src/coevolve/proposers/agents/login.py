@@ -24,6 +24,7 @@ class Login:
     def __init__(self, source: Path, entry: str | None = None) -> None:
         self._source, self._name, self._entry = source.resolve(), source.name, entry
         self._lent: dict[str, Any] = {}
+        self._copy: Path | None = None
 
     def __bool__(self) -> bool:
         return bool(self._part(read_object(self._source)))
@@ -33,8 +34,9 @@ class Login:
         copy = folder / self._name
         whole = read_object(self._source)
         original = self._part(whole)
-        if original and original != self._lent:  # The first call, or the user's own session has refreshed.
-            self._lent = original
+        # Each attempt has a new folder, and the user's own session may refresh at any time.
+        if original and (copy != self._copy or original != self._lent):
+            self._copy, self._lent = copy, original
             with suppress(IsADirectoryError):
                 replace_file(copy, json.dumps(original), private=True)
         elif original and (renewed := _renewed(original, read_object(copy))) != original:
