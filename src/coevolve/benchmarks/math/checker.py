@@ -48,8 +48,8 @@ def _is_right(expected: str, answer: Parsed) -> bool:
     latex = (readings(expected) or [as_latex(expected)])[-1]
     if _equal(latex, answer):
         return True
-    # Between dollar signs a space means nothing, so $2 m$ is a product.
-    wanted, units = without_units(latex, letters="$" not in expected)
+    # In LaTeX a space means nothing, so $2 m$ and \pi h^2 are products.
+    wanted, units = without_units(latex, letters=not re.search(r"[$\\]", expected))
     given, its_units = without_units(as_latex(_said(answer)))
     agree = units <= its_units or its_units <= units
     return bool(units or its_units) and agree and _equal(wanted, _parsed(given))

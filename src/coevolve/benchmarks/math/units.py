@@ -13,16 +13,17 @@ _KNOWN = (
 )
 _WRITTEN = r"\\(?:text[a-z]*|mathrm|mbox)\s*"
 _UNIT = (
-    rf"{_WRITTEN}\{{[^{{}}]*\}}|\^\{{?\\circ\}}?\s*[CF]?|[ckm]m|kg|ft|m[lL]|m(?=/s)|[\u4e00-\u9fff]++"
+    rf"{_WRITTEN}\{{(?:[^{{}}]|\^\{{-?\d\}})*\}}"
+    r"|\^\{?\\circ\}?\s*[CF]?|[ckm]m|kg|ft|m[lL]|m(?=/s)|[\u4e00-\u9fff]++"
     rf"|\\Omega|(?<=[\s/~])(?:{'|'.join(_KNOWN)}|(?!abc)[a-z]{{4,}})\b"  # without the space, m is a variable
 )
-_UNITS = rf"(?:(?:{_UNIT})(?:\^\{{?-?\d\}}?)?(?:[\s/.~]|\\[,; ]|\\cdot)*+)+"
+_UNITS = rf"(?:(?:{_UNIT})(?:\^\{{?-?\d\}}?)?(?:[\s/.~]|\\[,:; ]|\\cdot)*+)+"
 _NUMBER = r"(?:\s*\w+\s*=)?(?:\\[a-z]++|[^a-zA-Z])*?(?:[\d})%]|\\pi)"
-_VALUE = rf"{_NUMBER}|.*?[\w)]\s*(?={_WRITTEN})"  # units that are set as text may follow anything
-_QUANTITY = re.compile(rf"(?P<value>{_VALUE})(?:\s|~|\\[,; ])*(?P<units>{_UNITS})")
+_VALUE = rf"{_NUMBER}|.*?[\w)\]]\s*(?={_WRITTEN})"  # units that are set as text may follow anything
+_QUANTITY = re.compile(rf"(?P<value>{_VALUE})(?:\s|~|\\[,:; ])*(?P<units>{_UNITS})")
 _CHANGES_THE_VALUE = re.compile(
     r"\b([eixyz]|hundreds?|thousands?|\w+illions?|dozens?|half|halves|(third|fourth|fifth|tenth)s"
-    r"|squared|cubed|factorial|plus|minus|times \w+|not|more|less|fewer|least|most)\b|[万亿或]"
+    r"|pi|squared|cubed|factorial|plus|minus|times (\d+|[b-z])|not|or|than|least|most)\b(?!-)|[万亿或]"
 )
 
 
@@ -35,7 +36,7 @@ def without_units(answer: str, *, letters: bool = True) -> tuple[str, set[str]]:
     for member in re.split(r"(?<!\\),", answer):
         found = _QUANTITY.fullmatch(member)
         units = re.sub(rf"{_WRITTEN}|\\cdot", " ", found["units"]) if found else ""
-        words = re.findall(r"[^\W\d_]+", units)
+        words = re.findall(r"[^\W\d_]+|%", re.sub(r"(?i)\b([ap])\.m\b", r"\1m", units))
         is_variable = not letters and re.fullmatch(r"([a-zA-Z](\^\S+)?[\s/]*\b)+\W*", units)
         if found and not is_variable and not _CHANGES_THE_VALUE.search(units):
             member = found["value"]
@@ -46,4 +47,4 @@ def without_units(answer: str, *, letters: bool = True) -> tuple[str, set[str]]:
 
 def _names(word: str) -> set[str]:
     """Equal for the spellings of one unit."""
-    return {unit for unit in _KNOWN if re.fullmatch(unit, word)} or {word.removesuffix("s")}
+    return {unit for unit in _KNOWN if re.fullmatch(unit, word)} or {word.lower().removesuffix("s")}
