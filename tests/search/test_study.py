@@ -11,6 +11,7 @@ from benchmarks.simulated import Mutator, Sleeper, write_project
 from coevolve.benchmarks import Outcome, Task
 from coevolve.cli.main import main
 from coevolve.proposers import Effort
+from coevolve.search.setup.config import load_config
 from coevolve.search.study.figures import Figures, summaries
 from coevolve.search.summary.measures import over_seeds
 from coevolve.tables.matrix import read_matrix
@@ -101,6 +102,24 @@ def test_a_dear_study_asks_as_soon_as_it_knows_the_price(folder, capsys, monkeyp
     assert "--yes" in capsys.readouterr().err
     assert CALLS.total() * price < 20
     assert study(folder, capsys, *words, "--dry-run")["cost"] > 20
+
+
+def test_a_plan_prices_trials_and_proposals_each_at_their_own_rate(folder, capsys, monkeypatch):
+    def planned():
+        plan = study(folder, capsys, "--policies", "full", "--seeds", "2", "--dry-run")
+        return plan["cost"] - 0.01 * sum(plan["trials"].values()), plan["proposer_cost"]
+
+    def paid(self, round):
+        propose(self, round)
+        return Effort(cost=3.0)
+
+    propose = Mutator.propose
+    monkeypatch.setattr(Mutator, "propose", paid)
+    monkeypatch.setattr(Mutator, "expected_cost", 1.0)
+    coevolve.evaluate(folder, load_config(folder).search.baselines[0])
+    assert planned() == pytest.approx((4, 4))  # 2 searches of 2 iterations
+    coevolve.run(folder, yes=True)
+    assert planned() == pytest.approx((12, 12))
 
 
 def test_searches_may_end_after_different_iterations(folder, capsys, monkeypatch):

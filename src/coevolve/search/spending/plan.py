@@ -40,13 +40,12 @@ class Plan:
             self.cap,
         )
 
-    def at_the_rate_of(self, spent: Amount) -> "Plan":
-        """A search that has not begun knows no price, but others on its benchmark may."""
+    def at_the_rate_of(self, spent: Amount, on_proposals: float = 0.0) -> "Plan":
+        """A search that has not begun knows no price of a trial, but others on its benchmark may."""
         if self.cost is not None or not (spent.cost and spent.trials):
             return self
-        return replace(
-            self, cost=max(self.proposer_cost, sum(self.trials.values()) * spent.cost / spent.trials)
-        )
+        price = (spent.cost - on_proposals) / spent.trials
+        return replace(self, cost=price * sum(self.trials.values()) + self.proposer_cost)
 
     def describe(self) -> str:
         phases = " + ".join(f"{count:,} {phase}" for phase, count in self.trials.items() if count)

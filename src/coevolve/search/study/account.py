@@ -1,9 +1,11 @@
 """What the searches of a study have spent, and what that leaves of the caps."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from coevolve.search.setup.config import Config
+from coevolve.search.spending.plan import Plan
 from coevolve.search.spending.prices import Amount
 from coevolve.store import CAPS, OUTSIDE_THE_SEARCH, Reader, Spending
 
@@ -11,6 +13,9 @@ from coevolve.store import CAPS, OUTSIDE_THE_SEARCH, Reader, Spending
 class Bill(NamedTuple):
     search: Amount = Amount()
     audit: Amount = Amount()
+    proposer: float = 0.0
+    """Its part of the search's dollars."""
+    iterations: int = 0
 
 
 def bill_of(run: Reader, workers: int) -> Bill:
@@ -19,8 +24,23 @@ def bill_of(run: Reader, workers: int) -> Bill:
     search = sum((Amount(spent.trials, spent.cost) for spent in spending.values()), Amount())
     # The search's clock does not run for its audit.
     return Bill(
-        search + Amount(seconds=run.fact("seconds", 0.0)), Amount(*audit[:2], audit.seconds / workers)
+        search + Amount(seconds=run.fact("seconds", 0.0)),
+        Amount(*audit[:2], audit.seconds / workers),
+        spending.get("proposer", Spending()).cost,
+        len(run.iterations()),
     )
+
+
+def total(bills: Iterable[Bill]) -> Amount:
+    return sum((bill.search + bill.audit for bill in bills), Amount())
+
+
+def priced(plan: Plan, bills: Sequence[Bill]) -> Plan:
+    """At what a trial and an iteration have cost so far. Policies differ in their trials for each iteration."""
+    proposer, iterations = sum(bill.proposer for bill in bills), sum(bill.iterations for bill in bills)
+    if plan.cost is None and iterations:
+        plan = replace(plan, proposer_cost=max(plan.proposer_cost, plan.iterations * proposer / iterations))
+    return plan.at_the_rate_of(total(bills), proposer)
 
 
 def capped(config: Config, spent: Amount | None) -> Config:

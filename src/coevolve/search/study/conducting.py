@@ -13,7 +13,7 @@ from coevolve.search.spending.budget import Budget, TooSmall
 from coevolve.search.spending.oversight import Oversight
 from coevolve.search.spending.plan import Plan
 from coevolve.search.spending.prices import Amount
-from coevolve.search.study.account import Bill, bill_of, capped
+from coevolve.search.study.account import Bill, bill_of, capped, priced, total
 from coevolve.search.study.arms import Arm
 from coevolve.search.study.audit import Unfinished, audit_project, read_audit
 from coevolve.search.study.lending import Lender
@@ -50,14 +50,13 @@ class Study:
 
     def plan(self, parts: Sequence[Part] | None = None) -> Plan:
         """An upper bound: it counts a trial for each search that needs it, though most are shared."""
-        total = sum((part.plan for part in (self._parts() if parts is None else parts)), Plan())
-        own = sum(bill_of(self._project.store, self._workers), Amount())
-        return total.at_the_rate_of(self._spent() + own)
+        whole = sum((part.plan for part in (self._parts() if parts is None else parts)), Plan())
+        return priced(whole, [*self._bills.values(), bill_of(self._project.store, self._workers)])
 
     def run(self, oversight: Oversight) -> str:
         """Returns why a cap or a failure stopped it early, or nothing."""
         with claim(self._project.record, self.home):
-            parts, oversight.before = list(self._parts()), self._spent()
+            parts, oversight.before = list(self._parts()), total(self._bills.values())
             oversight.announce(Budget(self._project, apart=True), self.plan(parts))
             for number, (arm, auditing, _) in enumerate(parts, 1):
                 oversight.after = self.plan(parts[number:])
@@ -85,16 +84,13 @@ class Study:
             oversight.watcher.happened(f"search {self.arms.index(arm) + 1} of {len(self.arms)}: {arm}")
             # A search's own budget remembers what it has spent.
             self._bills[database] = Bill(audit=self._bills.get(database, Bill()).audit)
-        oversight.before = self._spent()
+        oversight.before = total(self._bills.values())
         with self._opened(arm, oversight.before) as project:
             if auditing:
                 audit_project(project, oversight, ["val"])
             elif (stopped := run_project(project, oversight).stopped) in CAPS:
                 raise TooSmall(f"it reached {stopped}; raise that to go on")
             self._bills[database] = bill_of(project.store, self._workers)
-
-    def _spent(self) -> Amount:
-        return sum((bill.search + bill.audit for bill in self._bills.values()), Amount())
 
     def _is_finished(self, arm: Arm) -> bool:
         with Reader(self.database(arm)) as run:
