@@ -5,12 +5,12 @@ import hashlib
 import json
 import logging
 import traceback
-import uuid
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from coevolve.atomic import replace_file
 from coevolve.errors import InputError
 from coevolve.integrations.journal import Journal
 from coevolve.integrations.rejoin import rejoin
@@ -119,10 +119,7 @@ class Evaluator:
         """Frameworks delete a program's file after scoring it. Equal programs are one candidate."""
         source = program.read_bytes()
         name = hashlib.sha256(source).hexdigest()[:16] + program.suffix
-        draft = self._path(f".{uuid.uuid4().hex}")
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(source)
-        draft.replace(self._path(name))
+        replace_file(self._path(name), source)
         return name
 
     def _path(self, name: str) -> Path:

@@ -55,8 +55,8 @@ class Race(Policy):
         cells = []
         for row, size in newcomers.items():
             cells += self._batch(forecast, standings, np.searchsorted(forecast.rows, [row]), purse, size)
-        if not newcomers and standings.at_stake > self._pace.settled:
-            for cell in self._batch(forecast, standings, standings.contenders, purse):
+        if not newcomers and len(standings.runners):
+            for cell in self._batch(forecast, standings, standings.runners, purse):
                 if credit > 1e-9 and purse.granted - purse.spent >= purse.price(*cell):
                     cells.append(cell)
                     credit -= purse.price(*cell)
@@ -88,6 +88,8 @@ class Race(Policy):
             if self.ledger.out:  # trials that are out will teach part of the same
                 out = self.ledger.count(row, OUT)
                 values /= (1 + out) ** 2 * (1 + information(forecast, place, out)) ** 2
+        if self._pace.curiosity:
+            worth /= (1 + forecast.evidence.counts.sum(0)) ** self._pace.curiosity
         return worth * self._luck * promise(forecast) / purse.dearness(forecast.rows[run])
 
     def _batch(

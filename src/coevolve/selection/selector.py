@@ -36,8 +36,8 @@ class Selector:
         estimator: Forces "hajek" or "difference" on the published method.
         start: "full" runs the baselines on every task; "race" races them like any candidate.
         dollars: What each candidate adds to the budget in money, in place of trials.
-        tolerance: Makes the budget a cap. Newcomers are only screened, and `finish` races until the winner
-            is expected to trail the best by no more than this score.
+        tolerance: Makes the budget a cap. Newcomers only get a short look, and `finish` races until the
+            winner is expected to trail the best by no more than this score.
         history: `{harness: {task: score}}` from other runs, which tells which tasks are hard.
 
     A call that raises `InputError` has changed nothing.

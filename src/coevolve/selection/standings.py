@@ -9,7 +9,7 @@ from coevolve.selection.model import Forecast
 from coevolve.selection.pace import Pace
 from coevolve.selection.values import Floats, Ints
 
-RIVALS = 6
+CLOSE = 0.6  # in standard deviations of the gap to the leader
 
 
 class Standings:
@@ -22,17 +22,26 @@ class Standings:
         self.leader = leader = int(np.where(running, forecast.mean, -1).argmax())
         variance = forecast.covariance.diagonal()
         doubt = np.sqrt(np.maximum(variance + variance[leader] - 2 * forecast.covariance[leader], 1e-18))
-        doubt *= pace.widening(np.array([entry.done for entry in entries]), forecast.evidence.traits)
-        gap = (forecast.mean[leader] - forecast.mean) / doubt
+        done = np.array([entry.done for entry in entries])
+        doubt *= pace.widening(done, forecast.evidence.traits)
+        lead = forecast.mean[leader] - forecast.mean - pace.catching_up(forecast, leader)
+        gap = np.maximum(lead, 0) / doubt
         # How fast the expected loss from choosing the leader falls with the variance of each gap.
         self._urgency = (np.exp(-0.5 * (gap / pace.reach) ** 2) + 1e-9 / (1 + gap**2)) / doubt
 
         contested = running & (free | free[leader])
         contested[leader] = False
         rivals = np.flatnonzero(contested)
-        self._rivals = rivals[np.argsort(-(self._urgency * doubt**2)[rivals])[:RIVALS]]
-        self.contenders = np.append(self._rivals, leader)
-        self.at_stake = sum(doubt[rival] * _expected_excess(gap[rival]) for rival in self._rivals)
+        self._rivals = rivals[np.argsort(-(self._urgency * doubt**2)[rivals])[: pace.rivals]]
+
+        self.runners: Ints = np.append(self._rivals, leader)  # those whose trials may be worth their price
+        if pace.second_look and not ledger.finished:
+            newest = np.array([entry.iteration == ledger.entries[-1].iteration for entry in entries])
+            waiting = np.isin(forecast.rows, [row for row, _, _ in ledger.out])
+            close = (gap < CLOSE) & (done < pace.second_look)
+            self.runners = np.flatnonzero(running & free & newest & close & ~waiting)
+        elif sum(doubt[rival] * _expected_excess(gap[rival]) for rival in self._rivals) <= pace.settled:
+            self.runners = self.runners[:0]
 
     def rivals_with(self, places: Ints) -> tuple[Ints, Floats]:
         """The closest rivals and these candidates, with the weight of each one's gap to the leader."""
