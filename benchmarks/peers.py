@@ -14,8 +14,9 @@ import copy
 import itertools
 import json
 import math
-import time
+import os
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
 from importlib.metadata import version
@@ -38,7 +39,7 @@ from coevolve.tables.matrix import read_matrix
 TARGET = 2
 CANDIDATES, TASKS = 30, 150
 # The pruner seldom misses, so its regret takes many episodes to measure.
-EPISODES = {"gepa": 12, "optuna": 40}
+EPISODES = {"gepa": 12, "optuna": 150}
 TOLERANCES = {"gepa": (0.02, 0.01, 0.005, 0.001), "optuna": (0.005, 0.002, 0.001, 0.0005, 0.0002, 0.00005)}
 DEFAULTS = {"gepa": with_gepa.TOLERANCE, "optuna": with_optuna.TOLERANCE}
 MATRICES = Path(__file__).resolve().parents[2] / "shared" / "data" / "matrices"
@@ -97,6 +98,11 @@ def gepa_raced(episode):
     return [run_gepa(episode, with_gepa.optimize, tolerance=tolerance) for tolerance in TOLERANCES["gepa"]]
 
 
+def quieten():
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+
+
 def queued_study(world, pruner=None):
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.RandomSampler(0), pruner=pruner)
     for row in range(world.candidates):
@@ -104,20 +110,24 @@ def queued_study(world, pruner=None):
     return study, lambda trial: trial.suggest_int("row", 0, world.candidates - 1)
 
 
-def optuna_alone(episode, threshold):
+def pruned_mean(trial, score, shuffled_tasks):
     """As the pruner's documentation has it: shuffle, report by task, and return the mean when pruned."""
+    scores = []
+    for task in shuffled_tasks.tolist():
+        scores.append(score(task))
+        trial.report(scores[-1], task)
+        if trial.should_prune():
+            break
+    return np.mean(scores)
+
+
+def optuna_alone(episode, threshold):
     world = Recording(episode)
     study, suggest = queued_study(world, optuna.pruners.WilcoxonPruner(p_threshold=threshold))
     rng = np.random.default_rng(world.seed)
 
     def objective(trial):
-        row, scores = suggest(trial), []
-        for task in rng.permutation(world.tasks).tolist():
-            scores.append(world.score(row, task))
-            trial.report(scores[-1], task)
-            if trial.should_prune():
-                break
-        return np.mean(scores)
+        return pruned_mean(trial, partial(world.score, suggest(trial)), rng.permutation(world.tasks))
 
     study.optimize(objective, n_trials=world.candidates)
     return world.verdict(study.best_params["row"])
@@ -158,7 +168,8 @@ RACED = {"gepa": gepa_raced, "optuna": optuna_raced}
 def play(peer, episode):
     """Each run's regret, trials and parents' regret, then those of a blind pick and a full run."""
     blind = 100 * (episode.truth.max() - episode.truth.mean()), episode.scores.size, np.nan
-    return [*(run(episode) for run in ALONE[peer].values()), *RACED[peer](episode), blind]
+    with quicker_pruner():
+        return [*(run(episode) for run in ALONE[peer].values()), *RACED[peer](episode), blind]
 
 
 def pooled(played):
@@ -188,7 +199,8 @@ def times_fewer(peer, raced):
 
 def measure(peer, episodes):
     alone = ALONE[peer]
-    played = np.array([[play(peer, episode) for episode in matrix] for matrix in episodes])
+    with ProcessPoolExecutor(initializer=quieten) as pool:
+        played = np.array([list(pool.map(partial(play, peer), matrix)) for matrix in episodes])
     rng, count = np.random.default_rng(0), played.shape[1]
     resampled = [pooled(np.array([m[rng.integers(count, size=count)] for m in played])) for _ in range(400)]
     shares, means = pooled(played), played.mean((0, 1))
@@ -260,14 +272,11 @@ def main():
     if not args.matrices:
         parser.error(f"there are no matrices in {MATRICES}; name some")
     grids = [Grid(read_matrix(path)) for path in args.matrices]
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
     savings = {}
     for peer in [args.peer] if args.peer else ALONE:
         seeds = range(args.first_seed, args.first_seed + (args.episodes or EPISODES[peer]))
-        with quicker_pruner():
-            savings[peer] = measure(peer, [[g.episode(s, CANDIDATES, TASKS) for s in seeds] for g in grids])
-    print(f"gepa {version('gepa')}, optuna {version('optuna')}; {time.process_time():.0f} s of CPU")
+        savings[peer] = measure(peer, [[g.episode(s, CANDIDATES, TASKS) for s in seeds] for g in grids])
+    print(f"gepa {version('gepa')}, optuna {version('optuna')}; {sum(os.times()[:4]):.0f} s of CPU")
     print(json.dumps(savings))
 
 
