@@ -51,7 +51,7 @@ def test_the_winner_is_ours_and_is_built_on():
     result = search(Adapter(), max_metric_calls=200)
     assert result.best_candidate["text"].startswith("0.9")
     assert result.best == result.estimates[result.best_idx]
-    # Parents are drawn by their chance of being the best. One candidate in six is strong.
+    # Parents are drawn among those that may be the best. One candidate in six is strong.
     strong = [result.candidates[parents[0]]["text"].startswith("0.9") for parents in result.parents[3:]]
     assert sum(strong) > len(strong) / 3
     assert len(result.val_subscores[result.best_idx]) > 8  # it was raced, not only screened

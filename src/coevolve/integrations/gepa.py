@@ -29,6 +29,8 @@ with extra("gepa"):
 TOLERANCE, FRACTION = 0.005, 0.5
 # The most that is held back for the final race: as a share of `max_metric_calls`, and in full runs.
 RESERVE_SHARE, RESERVE_RUNS = 1 / 3, 4
+# Of each candidate's doubt, when a parent is drawn. With all of it, the many that were barely screened win too often.
+DARING = 0.5
 _CAPS = ("max_metric_calls", "max_reflection_cost")
 
 
@@ -133,10 +135,11 @@ class Race:
         return int(self._selector.best().candidate)
 
     def select_candidate_idx(self, state: GEPAState) -> int:
-        """Draw a parent by its chance of being the best (Thompson sampling)."""
+        """Draw a parent among those that may be the best (a tempered Thompson sampling)."""
         self._catch_up(state)
         draws = [
-            self._rng.gauss(e.mean, (e.high - e.low) / 2 / Z90) for e in self._selector.estimates().values()
+            self._rng.gauss(e.mean, DARING * (e.high - e.low) / 2 / Z90)
+            for e in self._selector.estimates().values()
         ]
         return draws.index(max(draws))
 
