@@ -85,6 +85,7 @@ class Sandbox:
 
     async def stop(self) -> None:
         await _kill(self._holder)
+        await self._holder.communicate(b"")  # closes its pipes, also where it had ended by itself
 
 
 async def _kill(process: asyncio.subprocess.Process) -> None:
