@@ -7,12 +7,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
 from coevolve.errors import CoevolveError
+from coevolve.models.once import once
 from coevolve.models.protocol import Model, Reply, Request
 from coevolve.models.settings import ModelSettings
 
@@ -21,40 +21,35 @@ class CachedModel:
     def __init__(
         self, load: Callable[[], Model], settings: ModelSettings, identity: dict[str, Any], path: Path
     ) -> None:
-        self._load, self._settings, self._path = cache(load), settings, path
+        self._model, self._settings, self._path = once(load), settings, path
         # These two are defaults for a request, and reach the key as part of it.
         self._identity = {k: v for k, v in identity.items() if k not in ("max_tokens", "temperature")}
         self._in_flight: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._lock, self._loading = threading.Lock(), threading.Lock()
+        self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
 
     @property
     def window(self) -> int | None:
-        return self._model.window
+        return self._model().window
 
     def fits(self, request: Request) -> bool:
-        return self._find(self._key(request)) is not None or self._model.fits(request)
+        return self._find(self._key(request)) is not None or self._model().fits(request)
 
     def complete(self, request: Request) -> Reply:
         # A harness that samples five times to take a vote must get five samples.
         if request.fresh or self._settings.filled(request).temperature:
-            return self._model.complete(request)
+            return self._model().complete(request)
         key = self._key(request)
         with self._lock:
             turn = self._in_flight.setdefault(key, threading.Lock())
         with turn:
             if found := self._find(key):
                 return found
-            reply = self._model.complete(request)
+            reply = self._model().complete(request)
             # A host's empty reply or refusal may be a passing fault; a local model would only repeat it.
             if self._settings.kind == "local" or reply.finish not in ("empty", "refused"):
                 self._keep(key, reply)
             return reply
-
-    @property
-    def _model(self) -> Model:
-        with self._loading:
-            return self._load()
 
     def _key(self, request: Request) -> str:
         asked = vars(replace(self._settings.filled(request), fresh=False))

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from coevolve.benchmarks import Benchmark, Context, Harness, Outcome, Split, Task
@@ -14,6 +14,7 @@ from coevolve.candidates import Files, write
 from coevolve.errors import InputError
 from coevolve.execution import open_executor
 from coevolve.models import Model, ModelSettings, open_model
+from coevolve.models.once import once
 from coevolve.proposers import Proposer
 from coevolve.search.setup.config import Config
 from coevolve.search.setup.secrets import secrets_of
@@ -110,17 +111,8 @@ class Project:
 
 
 def on_first_call(settings: ModelSettings, folder: Path) -> Callable[[], Model]:
-    """Gives the model to any thread, and loads it only once."""
-    lock, opened = (
-        threading.Lock(),
-        cache(lambda: open_model(settings, folder / RECORD / "replies.db", folder)),
-    )
-
-    def model() -> Model:
-        with lock:
-            return opened()
-
-    return model
+    """The model behind the project's reply cache."""
+    return once(lambda: open_model(settings, folder / RECORD / "replies.db", folder))
 
 
 @contextmanager
