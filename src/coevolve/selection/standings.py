@@ -34,14 +34,16 @@ class Standings:
         rivals = np.flatnonzero(contested)
         self._rivals = rivals[np.argsort(-(self._urgency * doubt**2)[rivals])[: pace.rivals]]
 
-        self.runners: Ints = np.append(self._rivals, leader)  # those whose trials may be worth their price
+        self.runners: Ints  # those whose trials may be worth their price
         if pace.second_look and not ledger.finished:
             newest = np.array([entry.iteration == ledger.entries[-1].iteration for entry in entries])
             waiting = np.isin(forecast.rows, [row for row, _, _ in ledger.out])
             close = (gap < CLOSE) & (done < pace.second_look)
             self.runners = np.flatnonzero(running & free & newest & close & ~waiting)
-        elif sum(doubt[rival] * _expected_excess(gap[rival]) for rival in self._rivals) <= pace.settled:
-            self.runners = self.runners[:0]
+        elif sum(doubt[rival] * _expected_excess(gap[rival]) for rival in self._rivals) > pace.settled:
+            self.runners = np.append(self._rivals, leader)
+        else:
+            self.runners = np.empty(0, np.intp)
 
     def rivals_with(self, places: Ints) -> tuple[Ints, Floats]:
         """The closest rivals and these candidates, with the weight of each one's gap to the leader."""
