@@ -157,10 +157,13 @@ def test_ending_its_own_worker_does_not_get_a_program_out_of_a_trial(executor):
     assert returned.crash == "its worker exited with status 1"
 
 
-def test_a_worker_that_died_while_idle_is_replaced(executor):
+def test_a_worker_that_died_while_idle_is_replaced_even_before_its_launcher_says_so(executor):
     first = executor.call(script(), "value = os.getppid()", {}, 60).value
+    launcher = executor.launcher().pid
+    os.kill(launcher, signal.SIGSTOP)
     os.kill(first, signal.SIGKILL)
     eventually(lambda: not running(first))
+    threading.Timer(0.3, os.kill, (launcher, signal.SIGCONT)).start()
     assert executor.call(script(), "value = os.getppid()", {}, 60).value not in (None, first)
 
 

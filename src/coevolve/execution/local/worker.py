@@ -76,7 +76,9 @@ class Worker:
 
     def usable(self) -> bool:
         with self._lock:
-            return not self._set_up.done() or (not self._set_up.exception() and self._job.alive())
+            if not self._set_up.done():
+                return True
+            return not self._set_up.exception() and self._job.alive() and not self._job.hung_up()
 
     def call(self, request: Any, handlers: Handlers, timeout: float) -> Returned:
         with self._lock:
