@@ -10,7 +10,7 @@ from math_verify import ExprExtractionConfig, LatexExtractionConfig, parse, veri
 
 from coevolve.benchmarks.math.boxes import OPENING, readings
 from coevolve.benchmarks.math.notation import as_latex
-from coevolve.benchmarks.math.units import without_units
+from coevolve.benchmarks.math.units import quantities, units_differ
 from coevolve.execution import Link
 
 _SMALL = re.compile(r"(?<![\d.])0?\.(0+)[1-9]|10\^\{?-(\d{1,3})")
@@ -46,13 +46,15 @@ class Checker:
 
 def _is_right(expected: str, answer: Parsed) -> bool:
     latex = (readings(expected) or [as_latex(expected)])[-1]
+    # In LaTeX a space means nothing, so $2 m$ and \pi h^2 are products.
+    wanted = quantities(as_latex(_said(_parsed(latex))), letters=not re.search(r"[$\\]", expected))
+    given = quantities(as_latex(_said(answer)))
+    if units_differ(wanted, given):  # first, since as products 12 mm and 12 m^2 are equal
+        return False
     if _equal(latex, answer):
         return True
-    # In LaTeX a space means nothing, so $2 m$ and \pi h^2 are products.
-    wanted, units = without_units(latex, letters=not re.search(r"[$\\]", expected))
-    given, its_units = without_units(as_latex(_said(answer)))
-    agree = units <= its_units or its_units <= units
-    return bool(units or its_units) and agree and _equal(wanted, _parsed(given))
+    value, its_value = (",".join(each.value for each in side) for side in (wanted, given))
+    return any(each.units for each in wanted + given) and _equal(value, _parsed(its_value))
 
 
 def _equal(expected: str, answer: Parsed) -> bool:

@@ -11,11 +11,14 @@ _REWRITES = (
     (r"√\s*(\d+(?:\.\d+)?|pi|[A-Za-zπ]|\\[a-z]+|\([^()]*\)|\{[^{}]*\})", r"\\sqrt{\1}"),
     (r"(?<![\\A-Za-z])pi(?![A-Za-z])|π", r"\\pi "),
     (r"\*\*", "^"),
+    # Percent becomes its sign, which math-verify reads only outside of text.
+    (r"(?:\\[,:; ])?(\\(?:text|mathrm|mbox)\{)? ?(?:per ?cent\b|\\%)", r"\\%\1"),
     ("℃", "°C"),
     ("℉", "°F"),
     ("°", r"^\\circ "),
     ("[×·]", r"\\cdot "),
     ("∞", r"\\infty "),
+    (r"\\infty(?=[a-z]{2})", "inf"),  # math-verify finds infinity in "infants"
     (r"^(-?\d+) (\d+)/(\d+)$", r"\1\\frac{\2}{\3}"),  # a mixed number
 )
 

@@ -1,50 +1,108 @@
 """Take the units off an answer. math-verify's own way is switched off: it makes 2 of 2m, and x + of x + c."""
 
 import re
+from collections import Counter
+from typing import NamedTuple
 
 # The spellings of one unit each.
-_KNOWN = (
-    *("m|met(er|re)s?", "cm|centimet(er|re)s?", "mm|millimet(er|re)s?", "km|kph|kilomet(er|re)s?"),
-    *("in|inch(es)?", "ft|foot|feet", "yds?|yards?", "mi|mph|miles?", "sq|square", "cu|cubic"),
-    *("g|grams?", "kg|kilograms?", "mg|milligrams?", "lbs?|pounds?", "oz|ounces?"),
-    *("[lL]|lit(er|re)s?", "m[lL]|millilit(er|re)s?", "gal|gallons?", "circ|deg|degrees?", "rad|radians?"),
-    *("s|secs?|seconds?", "mins?|minutes?", "h|hrs?|[km]ph|hours?", "days?", "yrs?|years?", "per"),
-    *("C|[Cc]elsius", "F|[Ff]ahrenheit", "K|kelvins?", "N|newtons?", "J|joules?", "W|watts?", "V|volts?"),
+_MEASURES = (
+    *("m|met(er|re)s?", "cm|centimet(er|re)s?", "mm|millimet(er|re)s?", "km|kilomet(er|re)s?"),
+    *("in|inch(es)?", "ft|foot|feet", "yds?|yards?", "mi|miles?", "nautical", "fl|fluid", "light"),
+    *("g|grams?", "kg|kilograms?", "mg|milligrams?", "lbs?|pounds?", "oz|ounces?", "%"),
+    *("[lL]|lit(er|re)s?", "m[lL]|millilit(er|re)s?", "gal|gallons?", "rad|radians?"),
+    *("s|secs?|seconds?", "mins?|minutes?", "h|hrs?|hours?", "days?", "weeks?", "months?", "yrs?|years?"),
+    *("K|kelvins?", "N|newtons?", "J|joules?", "W|watts?", "kW|kilowatts?", "V|volts?"),
+)
+_KNOWN = (*_MEASURES, "circ|deg|degrees?", "C|celsius", "F|fahrenheit")  # 30° may stand for 30°C
+_SPELLINGS = (
+    (r"\\Omega", " ohm"),
+    (r"\\mu *", "μ"),
+    (r"(?i)\b([ap])\.m\b", r"\1m"),
+    (r"\bmph\b", "mi/h"),
+    (r"\bkm?ph\b", "km/h"),
+    (r"\b(per|an?|each|every) +(?=\w)", "/"),
+    (r"(?<=\w) +squared\b", "^2"),
+    (r"(?<=\w) +cubed\b", "^3"),
+    (r"\b(?:sq|square)[. ]+(\w+)", r"\1^2"),
+    (r"\b(?:cu|cubic)[. ]+(\w+)", r"\1^3"),
+    (r"(?<=\w) +in +(?=\w)", " "),  # "in all" is no inch
 )
 _WRITTEN = r"\\(?:text[a-z]*|mathrm|mbox)\s*"
+_NOUN = r"(?!abc|a?[^\Waeiou]+(?<!s)\b)[A-Za-z][a-z]{2,}"  # men and ants, unlike the products mgh and axy
 _UNIT = (
     rf"{_WRITTEN}\{{(?:[^{{}}]|\^\{{-?\d\}})*\}}"
-    r"|\^\{?\\circ\}?\s*[CF]?|[ckm]m|kg|ft|m[lL]|m(?=/s)|[\u4e00-\u9fff]++"
-    rf"|\\Omega|(?<=[\s/~])(?:{'|'.join(_KNOWN)}|(?!abc)[a-z]{{4,}})\b"  # without the space, m is a variable
+    r"|\^\{?\\circ\}?\s*[CF]?|[ckm]m|kg|ft|m[lL]|m(?=/s)|[\u4e00-\u9fff]++|\\Omega"
+    rf"|(?<=[\s/~])(?>(?:{'|'.join(_KNOWN)}|[km]ph|sq|cu|of|{_NOUN})\b)"  # without the space, m is a variable
 )
 _UNITS = rf"(?:(?:{_UNIT})(?:\^\{{?-?\d\}}?)?(?:[\s/.~]|\\[,:; ]|\\cdot)*+)+"
 _NUMBER = r"(?:\s*\w+\s*=)?(?:\\[a-z]++|[^a-zA-Z])*?(?:[\d})%]|\\pi)"
 _VALUE = rf"{_NUMBER}|.*?[\w)\]]\s*(?={_WRITTEN})"  # units that are set as text may follow anything
 _QUANTITY = re.compile(rf"(?P<value>{_VALUE})(?:\s|~|\\[,:; ])*(?P<units>{_UNITS})")
 _CHANGES_THE_VALUE = re.compile(
-    r"\b([eixyz]|hundreds?|thousands?|\w+illions?|dozens?|half|halves|(third|fourth|fifth|tenth)s"
-    r"|pi|squared|cubed|factorial|plus|minus|times (\d+|[b-z])|not|or|than|least|most)\b(?!-)|[万亿或]"
+    r"\b((?-i:[einrxyzα-ω])|infty|(?<![\^-])\d+|alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa"
+    r"|lambda|mu|nu|xi|omicron|pi|rho|sigma|tau|upsilon|phi|chi|psi|omega"
+    r"|(a|arc?)?(sine?|cos(ine|ec)?|tan|cot|csc)h?[xyz]?|sech|arcsec|(log|ln|exp|sqrt)[nxyz]?|abs|root \w+"
+    r"|two|three|four|five|six|seven|eight|nine|tens?"
+    r"|(hundred|thousand|\w+illion)(th)?s?|lakhs?|crores?|dozens?|half|halves"
+    r"|(third|(four|fif|six|seven|eigh|nin|ten|twelf)th)s?(?! grade)"
+    r"|squared|cubed|doubled|tripled|factorial|plus|minus|times [b-z]|not|or|than|least|most)\b(?!-)|[万亿或]",
+    re.IGNORECASE,
 )
 
-
-def without_units(answer: str, *, letters: bool = True) -> tuple[str, set[str]]:
-    """The answer or list of answers, and the names of the units that it had.
-
-    Without `letters`, a single letter is a variable even after a space.
-    """
-    values, names = [], set[str]()
-    for member in re.split(r"(?<!\\),", answer):
-        found = _QUANTITY.fullmatch(member)
-        units = re.sub(rf"{_WRITTEN}|\\cdot", " ", found["units"]) if found else ""
-        words = re.findall(r"[^\W\d_]+|%", re.sub(r"(?i)\b([ap])\.m\b", r"\1m", units))
-        is_variable = not letters and re.fullmatch(r"([a-zA-Z](\^\S+)?[\s/]*\b)+\W*", units)
-        if found and not is_variable and not _CHANGES_THE_VALUE.search(units):
-            member = found["value"]
-            names.update(*map(_names, words))
-        values.append(member)
-    return ",".join(values), names
+Units = frozenset[tuple[str, int]]
+"""Names with their powers."""
 
 
-def _names(word: str) -> set[str]:
-    """Equal for the spellings of one unit."""
-    return {unit for unit in _KNOWN if re.fullmatch(unit, word)} or {word.lower().removesuffix("s")}
+class Quantity(NamedTuple):
+    value: str
+    units: Units
+
+
+def quantities(answer: str, *, letters: bool = True) -> list[Quantity]:
+    """One for each member of a list. Without `letters`, a single letter is a variable even after a space."""
+    members = []
+    for value in re.split(r"(?<!\\),", answer):
+        units = ""
+        if found := _QUANTITY.fullmatch(value):
+            is_variable = not letters and re.fullmatch(r"([a-zA-Z](\^\S+)?[\s/]*\b)+\W*", found["units"])
+            if not is_variable and not _CHANGES_THE_VALUE.search(plain := _plain(found["units"])):
+                value, units = found["value"], plain
+        members.append(Quantity(value.strip(), _powers(f"% {units}" if "%" in value else units)))
+    return members
+
+
+def units_differ(wanted: list[Quantity], given: list[Quantity]) -> bool:
+    """A member of a list is held against those of the same value, or else against all that have units."""
+    for value, units in given:
+        rivals = [each for each in wanted if each.units]
+        rivals = [each for each in rivals if each.value == value] or rivals
+        if units and rivals and not any(_agree(units, each.units) for each in rivals):
+            return True
+    return False
+
+
+def _agree(one: Units, other: Units) -> bool:
+    """One side may say more, as in "kg of flour", but not by a measure, as in "kg per day"."""
+    return (one <= other or other <= one) and not any(name in _MEASURES for name, _ in one ^ other)
+
+
+def _plain(units: str) -> str:
+    """Without typesetting, and with powers and rates as signs."""
+    units = re.sub(r"[{}]", "", re.sub(rf"{_WRITTEN}|\\cdot|\\[,:; ]|~", " ", units))
+    for spelling, plain in _SPELLINGS:
+        units = re.sub(spelling, plain, units)
+    return units
+
+
+def _powers(units: str) -> Units:
+    powers = Counter[str]()
+    for below, part in enumerate(units.split("/")):
+        for word, power in re.findall(r"([^\W\d_]+|%)[\s.^]*(-?\d)?", part):
+            powers[_name(word)] += int(power or 1) * (-1 if below else 1)
+    return frozenset(powers.items())
+
+
+def _name(word: str) -> str:
+    """Equal for the spellings of one unit. Case counts in a known symbol only."""
+    known = (unit for unit in _KNOWN if re.fullmatch(unit, word, re.IGNORECASE if word[2:] else 0))
+    return next(known, word.lower().removesuffix("s"))
