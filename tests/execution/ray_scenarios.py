@@ -94,9 +94,9 @@ def private(folder):
             executor.call(program, ask, failing(InputError), 60)
 
         family = psutil.Process().children(recursive=True)
-        assert not any(
-            "dashboard.py" in " ".join(process.cmdline()) for process in family if running(process.pid)
-        )
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                assert "dashboard.py" not in " ".join(process.cmdline())
         listening = {link.laddr.ip for link in psutil.net_connections() if link.status == "LISTEN"}
         assert listening and listening <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     eventually(lambda: not any(running(process.pid) for process in family))

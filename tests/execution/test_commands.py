@@ -16,7 +16,9 @@ from coevolve.errors import InfrastructureError, InputError
 from coevolve.execution import Access, Command, LocalExecutor, SandboxSettings, scratch
 from coevolve.execution.local.job import Capture
 from coevolve.execution.sandbox import Support
+from coevolve.execution.spawned import processes
 from tests.execution.helpers import DAEMON, eventually, python, running
+from tests.support.clock import stopped_clock
 
 
 def sleeper(folder):
@@ -62,12 +64,12 @@ def test_a_missing_program_is_bad_input(executor):
 
 
 @pytest.mark.parametrize("enabled", [True, False])
-@pytest.mark.parametrize("ending", ["", "time.sleep(300)"])
+@pytest.mark.parametrize("ending", ["", "print('hanging', flush=True); time.sleep(300)"])
 def test_no_child_outlives_its_command(enabled, ending):
-    with LocalExecutor(SandboxSettings(enabled=enabled)) as executor:
-        finished = executor.run(python(f"{DAEMON}\nprint(daemon, flush=True)\n{ending}", timeout=2))
-        assert finished.failure == ("timed out after 2 s" if ending else "")
-        assert not running(int(finished.output))
+    with LocalExecutor(SandboxSettings(enabled=enabled)) as executor, stopped_clock(until="hanging"):
+        finished = executor.run(python(f"{DAEMON}\nprint(daemon, flush=True)\n{ending}", timeout=0.1))
+        assert finished.failure == ("timed out after 0.1 s" if ending else "")
+        assert not running(int(finished.output.split()[0]))
 
 
 def test_one_commands_end_spares_anothers_daemon(executor, tmp_path):
@@ -112,6 +114,30 @@ def test_memory_and_processes_are_capped_over_the_whole_tree():
     assert apart.failure == "used more than 100 MB of memory"
     assert together.failure == ""
     assert crowd.failure == "started more than 8 processes"
+
+
+@pytest.mark.parametrize("measured_first", [False, True])
+def test_forks_that_exit_while_they_are_measured_break_no_limit(monkeypatch, measured_first):
+    """Each that goes leaves a larger share of the pages to those that are measured after it."""
+
+    def exit_now(pid):
+        os.kill(pid, signal.SIGKILL)
+        eventually(lambda: not running(pid))
+
+    def measure(pid, resident):
+        if not measured_first:
+            exit_now(pid)
+        size = own(pid, resident)
+        if measured_first:
+            exit_now(pid)
+        return size
+
+    own = processes._own
+    source = "held = b'x' * 70_000_000; os.fork(); os.fork(); os.write(1, b'.'); os.read(0, 1)"
+    with subprocess.Popen(python(source).argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as leader:
+        assert leader.stdout.read(4) == b"...."
+        monkeypatch.setattr(processes, "_own", measure)
+        assert processes.Limits(memory_mb=100, processes=8).broken_by(leader.pid, 1) == ""
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])

@@ -4,10 +4,10 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
 import coevolve
@@ -15,6 +15,7 @@ from coevolve.errors import CandidateError, InfrastructureError, InputError
 from coevolve.execution import LocalExecutor, Refusal, SandboxSettings
 from coevolve.models import RequestRefused
 from tests.execution.helpers import DAEMON, eventually, running, script
+from tests.support.clock import stopped_clock
 
 
 def raising(error):
@@ -64,17 +65,15 @@ for shared in ("saved", "../left", "/dev/shm/left"):
         ("os.abort()", "died of signal 6"),
         ("os.kill(os.getpid(), 9)", "killed itself"),
         ("os.killpg(0, 9)", "killed itself"),
-        ("while True: time.sleep(1)", "timed out after 1.5 s"),
-        ("link._channel.sendall(b'junk\\n'); time.sleep(9)", "sent a message that cannot be read"),
+        ("print('hanging'); time.sleep(300)", "timed out after 0.1 s"),
+        ("link._channel.sendall(b'junk\\n'); time.sleep(300)", "sent a message that cannot be read"),
     ],
 )
 def test_a_crash_in_a_call_or_a_set_up_has_a_reason(executor, source, reason):
     source = f"print('last words')\n{source}"
-    timeout = 1.5 if "timed out" in reason else 60
-    for returned in (
-        executor.call(script(), source, {}, timeout),
-        executor.call(script(source, timeout=timeout), "", {}, 60),
-    ):
+    for program, request in (script(), source), (script(source, timeout=0.1), ""):
+        with stopped_clock(until="hanging"):
+            returned = executor.call(program, request, {}, 0.1)
         assert returned.crash == reason
         assert "last words" in returned.output
     assert executor.call(script(), "value = 1", {}, 60).value == 1
@@ -89,9 +88,12 @@ def test_messages_may_be_large_but_not_endless(executor):
 
 
 def test_time_in_a_handler_is_not_the_workers(executor):
-    returned = executor.call(script(), "link.call('queue', 0)", {"queue": lambda _: time.sleep(1.5)}, 1)
-    assert returned.crash == ""
-    assert returned.seconds > 1.5
+    def queue(_):
+        clock.now += 100
+
+    with stopped_clock() as clock:
+        returned = executor.call(script(), "link.call('queue', 0)", {"queue": queue}, 1)
+    assert (returned.crash, returned.seconds) == ("", pytest.approx(100))
 
 
 CATCHING = "try: link.call('model', 0)\nexcept BaseException as error: value = f'caught {error}'"
@@ -116,11 +118,12 @@ def test_a_refusal_can_be_caught_and_a_broken_cap_cannot(executor):
     assert executor.call(script(), CATCHING, {"model": raising(CandidateError("cap"))}, 60).crash == "cap"
 
 
-@pytest.mark.parametrize("ending", ["", "time.sleep(300)"])
+@pytest.mark.parametrize("ending", ["", "print('hanging'); time.sleep(300)"])
 def test_no_child_outlives_its_call(executor, ending):
     pids = []
-    executor.call(script(), f"{DAEMON}\nlink.call('pid', daemon)\n{ending}", {"pid": pids.append}, 1.5)
-    eventually(lambda: not running(pids[0]), 10)
+    with stopped_clock(until="hanging"):
+        executor.call(script(), f"{DAEMON}\nlink.call('pid', daemon)\n{ending}", {"pid": pids.append}, 0.1)
+    eventually(lambda: not running(pids[0]))
 
 
 def test_memory_and_processes_are_capped():
@@ -158,13 +161,17 @@ def test_ending_its_own_worker_does_not_get_a_program_out_of_a_trial(executor):
 
 
 def test_a_worker_that_died_while_idle_is_replaced_even_before_its_launcher_says_so(executor):
-    first = executor.call(script(), "value = os.getppid()", {}, 60).value
+    # Its last spare fork stalls at birth, while it still holds all the worker's descriptors.
+    stall = "after_in_child=lambda: len(forks) == 3 and time.sleep(300)"
+    program = script(f"forks = []; os.register_at_fork(before=lambda: forks.append(1), {stall})")
+    forked = {"forked": lambda pid: eventually(lambda: len(psutil.Process(pid).children()) == 3)}
+    first = executor.call(program, "link.call('forked', value := os.getppid())", forked, 60).value
     launcher = executor.launcher().pid
     os.kill(launcher, signal.SIGSTOP)
     os.kill(first, signal.SIGKILL)
     eventually(lambda: not running(first))
     threading.Timer(0.3, os.kill, (launcher, signal.SIGCONT)).start()
-    assert executor.call(script(), "value = os.getppid()", {}, 60).value not in (None, first)
+    assert executor.call(program, "value = os.getppid()", {}, 60).value not in (None, first)
 
 
 def test_the_least_recently_used_worker_goes(monkeypatch):

@@ -15,6 +15,7 @@ from coevolve.cli.main import main
 from coevolve.errors import CandidateError, InfrastructureError, InputError
 from coevolve.execution import SandboxSettings
 from coevolve.store import Reader
+from tests.support.clock import stopped_clock
 from tests.support.context import make_context
 
 TASK = {"id": 1, "input": "two and two", "expected": "four", "level": [3]}
@@ -78,11 +79,12 @@ def test_nonsense_is_a_crash_with_a_reason(opened, tmp_path):
     ("ending", "reason"),
     [
         ("echo oops; exit 1", "command exited with status 1: oops"),
-        ("sleep 300", "command timed out after 1 s"),
+        ("echo hanging; sleep 300", "command timed out after 0.1 s: hanging"),
     ],
 )
 def test_a_failure_scores_nothing_but_costs_what_it_said(opened, ending, reason):
-    outcome = trial(opened(command=writing('{"score": 1, "cost": 3}') + f"; {ending}", timeout=1))
+    with stopped_clock(until="hanging"):
+        outcome = trial(opened(command=writing('{"score": 1, "cost": 3}') + f"; {ending}", timeout=0.1))
     assert (outcome.score, outcome.cost, outcome.crash) == (0, 3, reason)
 
 

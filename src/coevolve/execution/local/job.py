@@ -116,12 +116,6 @@ class Job:
             self._wait(time.monotonic())
         return self.report is None
 
-    def hung_up(self) -> bool:
-        """Whether its end of the channel has closed. A death shows here at once, in the report only later."""
-        poll = select.poll()
-        poll.register(self._channel, select.POLLHUP)
-        return bool(poll.poll(0))
-
     def kill(self) -> None:
         """Have it killed, without waiting."""
         self._stop_listening()

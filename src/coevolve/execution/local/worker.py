@@ -16,6 +16,7 @@ from coevolve.execution import installations, scratch
 from coevolve.execution.local.job import WORKER_OUTPUT, Job, Lost
 from coevolve.execution.local.launcher import Launcher
 from coevolve.execution.protocol import Access, Handlers, Program, Refusal, Returned
+from coevolve.execution.spawned import processes
 from coevolve.models.protocol import RequestRefused
 from coevolve.text import one_line
 
@@ -78,7 +79,8 @@ class Worker:
         with self._lock:
             if not self._set_up.done():
                 return True
-            return not self._set_up.exception() and self._job.alive() and not self._job.hung_up()
+            # Its launcher reports a death only later, and a new fork keeps its sockets open meanwhile.
+            return not self._set_up.exception() and self._job.alive() and processes.running(self._pid)
 
     def call(self, request: Any, handlers: Handlers, timeout: float) -> Returned:
         with self._lock:
@@ -106,8 +108,9 @@ class Worker:
 
     def _build(self, program: Program) -> Returned:
         # The program's time starts once Python is up, and a Python that fails is not its fault.
-        if self._job.confirm(_START_SECONDS) is None:
+        if (hello := self._job.confirm(_START_SECONDS)) is None:
             raise InfrastructureError(f"a worker did not start: {one_line(self._job.output.text()[-200:])}")
+        self._pid: int = hello["pid"]
         self._job.send(
             {
                 "target": program.target,

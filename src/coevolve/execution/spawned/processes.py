@@ -32,8 +32,11 @@ class Limits:
         if len(sizes) > self.processes * shares:
             return f"started more than {self.processes} processes"
         allowed = self.memory_mb * 2**20 * shares
-        if sum(sizes.values()) > allowed and sum(_own(*pair) for pair in sizes.items()) > allowed:
-            return f"used more than {self.memory_mb} MB of memory"
+        if sum(sizes.values()) > allowed:
+            own = {member: _own(member, size) for member, size in sizes.items()}
+            # The pages of one that has exited meanwhile are counted again in those that shared them.
+            if sum(size for member, size in own.items() if running(member)) > allowed:
+                return f"used more than {self.memory_mb} MB of memory"
         return ""
 
 
@@ -92,6 +95,11 @@ def children(pid: int) -> list[int]:
     with suppress(psutil.Error, OSError):
         found += [child.pid for child in psutil.Process(pid).children()]
     return found
+
+
+def running(pid: int) -> bool:
+    """False as soon as it gives up its memory, which is before anybody is told of its end."""
+    return _resident(pid) > 0
 
 
 def _resident(pid: int) -> int:

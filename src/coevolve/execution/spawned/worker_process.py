@@ -83,7 +83,7 @@ class _Worker:
 def main() -> None:
     control = socket.socket(fileno=int(sys.argv.pop()))
     control.set_inheritable(False)
-    control.sendall(encode({"up": True}))
+    control.sendall(encode({"pid": os.getpid()}))
     worker = _Worker(control)
     limits = Limits(**worker.order["limits"])
     # The nursery only looks now and then; these stop one huge allocation or file at once.
