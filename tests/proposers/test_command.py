@@ -4,12 +4,15 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from coevolve.benchmarks import Outcome, Task
 from coevolve.errors import CandidateError, InfrastructureError, InputError
 from coevolve.execution import SandboxSettings
+from coevolve.proposers.command import CommandProposer
+from tests.support.clock import stopped_clock
 from tests.support.proposing import make_proposer, make_round
 
 COPY = 'cp -R "$COEVOLVE_HISTORY/candidates/base/source" "$COEVOLVE_OUT/new"'
@@ -56,14 +59,28 @@ def test_the_manuals_proposer(tmp_path):
     ("script", "settings", "failure"),
     [
         ("echo no luck; exit 3", {}, "exited with status 3: no luck"),
-        ("sleep 60", {"timeout": 2}, "timed out"),
+        ("echo hanging; sleep 60", {"timeout": 0.1}, "timed out"),
         ("sleep 60", {"max_cost": 0.4}, "spent $0.5, which is over its $0.4"),
     ],
 )
 def test_a_failed_attempt_says_why_and_still_costs(tmp_path, script, settings, failure):
-    effort = propose(tmp_path, f"""echo '{{"cost": 0.5}}' > "$COEVOLVE_COST"; {script}""", **settings)
+    with stopped_clock(until="hanging"):
+        effort = propose(tmp_path, f"""echo '{{"cost": 0.5}}' > "$COEVOLVE_COST"; {script}""", **settings)
     assert failure in effort.failure
     assert effort.cost == 0.5
+
+
+def test_a_reading_that_was_held_up_does_not_put_off_the_next(tmp_path, monkeypatch):
+    meter, clock = CommandProposer.meter, SimpleNamespace(**vars(time))
+
+    def held_up(proposer, attempt):
+        meter(proposer, attempt)
+        (attempt.state / "cost.json").write_text('{"cost": 2}')
+        clock.monotonic = lambda: time.monotonic() + 100
+
+    monkeypatch.setattr(CommandProposer, "meter", held_up)
+    monkeypatch.setattr("coevolve.proposers.process.proposer.time", clock)
+    assert "over its $1" in propose(tmp_path, "sleep 20", max_cost=1).failure
 
 
 @pytest.mark.parametrize("report", ["0.5", '{"cost": -1}', '{"cost": NaN}', '{"cost": true}'])

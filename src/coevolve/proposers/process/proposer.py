@@ -125,13 +125,14 @@ class ProcessProposer(Proposer):
             running = pool.submit(executor.run, self._command(attempt, desk))
             while not wait([running], timeout=0.05).done:
                 if (now := time.monotonic()) >= next_reading:
+                    worked = time.thread_time()
                     self.meter(attempt)
                     cap = _least(self.settings.max_cost, None if room is None else max(room - desk.cost, 0))
                     if cap is not None and attempt.spent.cost > cap:
                         reason = f"spent ${attempt.spent.cost:.4g}, which is over its ${cap:.4g}"
                         return Finished(-9, "", now - began, stopped=reason)
-                    # A long log is read less often.
-                    next_reading = now + max(0.25, 20 * (time.monotonic() - now))
+                    # A long log is read less often. A busy machine must not leave spending unwatched.
+                    next_reading = now + max(0.25, 20 * (time.thread_time() - worked))
                 desk.serve()
             return running.result()
 
