@@ -1,3 +1,6 @@
+import time
+from types import SimpleNamespace
+
 import pytest
 
 import coevolve
@@ -71,25 +74,22 @@ def test_max_cost_keeps_the_test(tmp_path):
 
 
 def test_a_search_that_proves_too_dear_stops_after_its_first_trials(tmp_path):
-    toy = Toy(tmp_path, cost=1.0, search={"max_cost": 30})
+    # A second worker could still be on its first trial, which was charged before any price was known.
+    toy = Toy(tmp_path, cost=1.0, search={"max_cost": 30, "workers": 1})
     with pytest.raises(coevolve.InputError, match=r"\$48.00 in all, which is over max_cost"):
         coevolve.run(toy.folder)
-    assert len(toy.log()) <= 11
+    assert len(toy.log()) == 9
     assert coevolve.run(toy.folder, search={"max_cost": 48}).cost == 48
 
 
-def test_max_hours_ends_a_search(tmp_path):
-    toy = Toy(
-        tmp_path,
-        [{f"c{i}": i / 1000 + 0.4} for i in range(200)],
-        tasks=2,
-        tests=0,
-        search={"max_hours": 5 / 3600},
-    )
-    toy.switch("sleep", 0.1)
+def test_max_hours_ends_a_search(tmp_path, monkeypatch):
+    script = [{f"c{i}": i / 100 + 0.4} for i in range(9)]
+    toy = Toy(tmp_path, script, tasks=2, tests=0, search={"max_hours": 2.5})
+    # To the caps, every proposal takes an hour.
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + 3600 * len(toy.log("proposals")))
+    monkeypatch.setattr("coevolve.search.spending.budget.time", clock)
     result = coevolve.run(toy.folder)
-    assert result.stopped == "max_hours"
-    assert result.iterations < 200
+    assert (result.stopped, result.iterations, result.trials["search"]) == ("max_hours", 3, 4)
 
 
 def test_the_proposer_is_paid_from_the_same_cap(tmp_path):

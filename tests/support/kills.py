@@ -22,12 +22,15 @@ def kill_at_random(folder, kills, seed):
         searches += 1
         cap = rng.choice([{"max_trials": 90}, {"max_cost": 90 * COST}])
         selection = {"policy": rng.choice(["race", "coevolve", "full"]), "fraction": 0.5}
-        search = {"workers": WORKERS, "seed": searches, **cap}
+        search = {"workers": WORKERS, "seed": searches, "trial_cost": COST, **cap}
         toy = Toy(folder / str(searches), SCRIPT, 12, 4, COST, search=search, selection=selection)
         toy.switch("sleep", 0.03)
         toy.switch("proposer-sleep", 0.1)
+        before = landed["worker"]
         _one_search(toy, rng, landed, limit=min(kills, landed.total() + 8))
-        assert len(toy.log()) <= 90, "a cap was passed"
+        # A trial that is killed by itself has reported no dollars.
+        free = landed["worker"] - before if "max_cost" in cap else 0
+        assert len(toy.log()) - free <= 90, "a cap was passed"
     return landed
 
 
@@ -35,7 +38,7 @@ def _one_search(toy, rng, landed, limit):
     kept, finished_before = [], {}
     while True:
         running = subprocess.Popen(
-            toy.argv("run"), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+            toy.argv("run", "--yes"), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         )
         while landed.total() < limit and running.poll() is None:
             _kill_one(toy, running, rng, landed)
@@ -56,23 +59,29 @@ def _one_search(toy, rng, landed, limit):
 
 
 def _kill_one(toy, running, rng, landed):
-    victim = rng.choice(["coordinator", "worker", "proposer"])
+    # All is drawn first, so that the later draws do not depend on what is running.
+    victim, place = rng.choice(["coordinator", "worker", "proposer"]), rng.random()
+    pause = rng.uniform(0, 0.1 if victim == "coordinator" else 0.02)
     log = "proposals" if victim == "proposer" else "trials"
     due = len(toy.log(log)) + (1 if victim == "proposer" else rng.randint(1, 8))
     while len(toy.log(log)) < due:
         if running.poll() is not None:
             return
         time.sleep(0.005)
-    time.sleep(rng.uniform(0, 0.1 if victim == "coordinator" else 0.02))
+    time.sleep(pause)
     if victim == "coordinator":
         running.kill()
         landed[victim] += running.wait() == -9
         return
     script = "propose.py" if victim == "proposer" else "evaluate.py"
     with contextlib.suppress(psutil.Error, IndexError):
-        children = psutil.Process(running.pid).children(recursive=True)
-        rng.choice([child for child in children if script in child.cmdline()]).kill()
-        landed[victim] += 1
+        family = psutil.Process(running.pid).children(recursive=True)
+        targets = [child for child in family if script in child.cmdline()]
+        target = targets[int(place * len(targets))]
+        # Killing a proposer's retry too fails its iteration, and may rightly stop the run.
+        if not target.environ().get("COEVOLVE_RETRY_REASON"):
+            target.kill()
+            landed[victim] += 1
 
 
 def _skill(toy, candidate):
