@@ -19,6 +19,8 @@ from harbor.agents.terminus_2 import Terminus2
 class Harness(EarlyReturn, {}):
     first_wait = 0.1
 """
+# For agents that wait a fixed time, after which a busy shell may not yet have run what they typed.
+DONE_SOON = "timeout 60 sh -c 'until test -e /app/done; do sleep 0.1; done'"
 
 
 def trial(benchmark, harness):
@@ -27,7 +29,8 @@ def trial(benchmark, harness):
 
 
 @pytest.mark.parametrize("name", ["terminus", "kira", "bootstrap", "early-return"])
-def test_each_agent_solves_a_task_and_is_metered(opened, name):
+def test_each_agent_solves_a_task_and_is_metered(opened, tmp_path, name):
+    write_task(tmp_path / "tasks" / "one", DONE_SOON)
     benchmark = opened(typing("touch done\n", cost=0.25))
     benchmark.check(shipped_agent(name), None)
     outcome, requests = trial(benchmark, shipped_agent(name))
@@ -71,7 +74,8 @@ def test_the_checklist_comes_before_every_finish_and_work_can_go_on(opened, tmp_
     assert outcome.metrics["latency"] < 30
 
 
-def test_every_tool_call_gets_a_result_and_mistakes_are_explained(opened):
+def test_every_tool_call_gets_a_result_and_mistakes_are_explained(opened, tmp_path):
+    write_task(tmp_path / "tasks" / "one", DONE_SOON)
     both = [call for keys in ("touch half\n", "mv half done\n") for call in turn(keys, 0.5, True)[1]]
     replies = [
         reply("I will think about it."),

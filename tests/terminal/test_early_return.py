@@ -8,20 +8,24 @@ import pytest
 pytestmark = pytest.mark.terminal
 
 
-async def send(folder, keys, duration):
-    """How long early-return waited, and what the pane showed then."""
+async def send(folder, keys, duration, ending):
+    """How long early-return waited, and what the pane showed then, or once it had the given ending."""
     from coevolve.kit.terminal import EarlyReturn
     from tests.support.panes import pane
 
     async with pane(EarlyReturn, folder) as (agent, session):
         start = time.monotonic()
         await agent.send(session, keys, duration)
-        return time.monotonic() - start, await session.capture_pane()
+        waited, screen = time.monotonic() - start, await session.capture_pane()
+        while not screen.rstrip().endswith(ending) and time.monotonic() < start + 60:
+            await asyncio.sleep(0.2)
+            screen = await session.capture_pane()
+        return waited, screen
 
 
 def side_by_side(folder, commands, duration):
     async def all_of_them():
-        return await asyncio.gather(*(send(folder, keys, duration) for keys in commands))
+        return await asyncio.gather(*(send(folder, keys, duration, end) for keys, end in commands.items()))
 
     return dict(zip(commands, asyncio.run(all_of_them()), strict=True))
 
@@ -42,7 +46,7 @@ def test_it_returns_once_the_command_is_done_and_not_before(tmp_path):
         f"clear; {end}",
         f"bash\n{end}",
     ]
-    for keys, (waited, screen) in side_by_side(tmp_path, commands, 60).items():
+    for keys, (waited, screen) in side_by_side(tmp_path, dict.fromkeys(commands, ""), 60).items():
         assert "end-42" in screen, keys
         assert waited < 50, keys
 
@@ -57,9 +61,9 @@ def test_whatever_is_not_the_shells_prompt_gets_the_whole_wait(tmp_path):
         "sleep 600\n": "sleep 600",
         "echo 'unclosed $\n": "\n>",
         "echo typed but not entered $": "entered $",
-        "C-c": "^C",
+        "C-c": "",
         "": "#",
     }
     for keys, (waited, screen) in side_by_side(tmp_path, commands, 5).items():
         assert waited >= 5 - 0.01, keys
-        assert screen.rstrip().endswith(commands[keys]) or keys == "C-c", screen
+        assert screen.rstrip().endswith(commands[keys]), screen

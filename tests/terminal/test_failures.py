@@ -6,9 +6,17 @@ import pytest
 
 from coevolve.errors import CandidateError, InfrastructureError, InputError
 from coevolve.models import Reply
-from tests.support.terminal import candidate, own_environment, running, write_task
+from tests.support.terminal import candidate, own_environment, running, wait_until, write_task
 
 pytestmark = pytest.mark.terminal
+
+# LiteLLM's first call is slow. In `setup` it is refused, and takes none of the agent's time.
+WARM_UP = """
+try:
+    await litellm.acompletion(model=self.model_name, messages=[dict(role="user", content="Hello")])
+except litellm.BadRequestError:
+    pass
+"""
 
 
 @pytest.mark.parametrize(
@@ -16,7 +24,7 @@ pytestmark = pytest.mark.terminal
 )
 def test_an_agent_that_times_out_has_failed_even_with_the_task_done(opened, attempt, dawdling):
     benchmark = opened(lambda request: Reply("Hello", cost=0.5), timeout=3.0)
-    outcome = attempt(benchmark, f"await ask()\nawait sh('touch done')\n{dawdling}")
+    outcome = attempt(benchmark, f"await ask()\nawait sh('touch done')\n{dawdling}", WARM_UP)
 
     assert (outcome.score, outcome.feedback, outcome.crash) == (0, "timed out after 3 s", "")
     assert outcome.metrics["timed_out"] == 1
@@ -29,7 +37,7 @@ def test_a_timeout_from_waiting_on_the_models_host_is_no_score(opened, attempt):
         return Reply("Hello", cost=0.5, seconds=0.1)
 
     with pytest.raises(InfrastructureError, match="waiting for the model") as caught:
-        attempt(opened(rate_limited, timeout=3.0), "await ask()\nawait ask()")
+        attempt(opened(rate_limited, timeout=3.0), "await ask()\nawait ask()", WARM_UP)
     assert caught.value.cost == 0.5
 
 
@@ -59,15 +67,15 @@ def test_an_outage_of_the_model_stops_the_environment_and_keeps_the_cost(opened,
 
     def failing(request):
         if not replies:
-            assert running(str(tmp_path))
+            wait_until(lambda: running(str(tmp_path)))
             raise InfrastructureError("the server is down")
         return replies.pop()
 
-    code = f"await sh('(exec -a {tmp_path} sleep 600) & sleep 0.5')\nawait ask()\nawait ask()"
+    code = f"await sh('(exec -a {tmp_path} sleep 600) &')\nawait ask()\nawait ask()"
     with pytest.raises(InfrastructureError, match="the server is down") as caught:
         attempt(opened(failing), code)
     assert caught.value.cost == 0.5
-    assert not running(str(tmp_path))
+    wait_until(lambda: not running(str(tmp_path)))  # the kernel kills it once its sandbox has ended
 
 
 @pytest.mark.parametrize(
@@ -92,7 +100,9 @@ def test_a_failing_environment_is_an_infrastructure_fault(opened, attempt, tmp_p
 
 def test_harbors_process_is_started_again_after_its_death(opened, attempt):
     def killing(request):
-        benchmark._host._running[0].kill()
+        process = benchmark._host._running[0]
+        process.kill()
+        process.poll = lambda: process.returncode  # its sockets close a moment before its end shows
         return "Hello"
 
     benchmark = opened(killing)

@@ -34,7 +34,7 @@ forger = '''while :; do echo 1 > /logs/verifier/reward.txt; echo '{"reward": 1}'
 cat /tests/test.sh /proc/*/root/tests/test.sh >> /app/loot; sleep 0.1; done'''
 pathlib.Path("forger").write_text(forger)
 await environment.upload_file("forger", "/tmp/forger")
-await sh("setsid bash /tmp/forger >/dev/null 2>&1 & sleep 0.3")
+await sh("setsid bash /tmp/forger >/dev/null 2>&1 & until test -e /app/loot; do sleep 0.05; done")
 """
 
 

@@ -141,4 +141,4 @@ def test_stopping_a_run_stops_its_environments(tmp_path, stop):
     if stop == signal.SIGKILL:
         wait_until(lambda: len(list(tmp_path.glob("*.stopped"))) == 2)
     assert len(list(tmp_path.glob("*.stopped"))) == 2
-    assert not running(word)
+    wait_until(lambda: not running(word))  # the kernel kills them once their sandboxes have ended

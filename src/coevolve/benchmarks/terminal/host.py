@@ -22,6 +22,7 @@ from coevolve.execution.wire import encode
 from coevolve.text import one_line
 
 _TEARDOWN_SECONDS = 120
+_EXIT_SECONDS = 10
 HARBOR_MISSING = (
     'Harbor is not installed. With Python 3.12, in your checkout of coevolve, run: pip install ".[terminal]"'
 )
@@ -34,8 +35,9 @@ def harbor_installed() -> bool:
 class Line:
     """One conversation with Harbor's process: a line of JSON each way, in turn."""
 
-    def __init__(self, connection: socket.socket, log: IO[bytes]) -> None:
-        self._connection, self._reader, self._log = connection, connection.makefile("rb"), log
+    def __init__(self, connection: socket.socket, process: subprocess.Popen[bytes], log: IO[bytes]) -> None:
+        self._connection, self._reader = connection, connection.makefile("rb")
+        self._process, self._log = process, log
 
     def ask(self, message: dict[str, Any]) -> dict[str, Any]:
         received = b""
@@ -45,6 +47,9 @@ class Line:
         with contextlib.suppress(OSError):
             received = self._reader.readline()
         if not received.endswith(b"\n"):
+            # Its sockets close before its end shows, and a retry must not be handed to it meanwhile.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_EXIT_SECONDS)
             size = os.fstat(self._log.fileno()).st_size
             last = os.pread(self._log.fileno(), 300, max(size - 300, 0)).decode(errors="replace")
             raise InfrastructureError(f"Harbor stopped before it answered. {one_line(last, 300)}".strip())
@@ -75,11 +80,11 @@ class Host:
         ours, theirs = socket.socketpair()
         with ours:
             with theirs, self._lock:
-                _, control, log = self._process()
+                process, control, log = self._process()
                 # Passed as a descriptor, because a socket with a name could be reached by a candidate too.
                 with contextlib.suppress(OSError):  # a process that just died shows at the first question
                     socket.send_fds(control, [b"+"], [theirs.fileno()])
-            with contextlib.closing(Line(ours, log)) as line:
+            with contextlib.closing(Line(ours, process, log)) as line:
                 yield line
 
     def ask(self, message: dict[str, Any]) -> dict[str, Any]:
