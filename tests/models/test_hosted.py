@@ -135,8 +135,8 @@ def test_a_later_rejection_is_the_harness_fault_only_while_a_plain_prompt_works(
 def test_a_slow_reply_is_an_outage_and_not_sent_again():
     release = threading.Event()
     with in_turn("warm") as server:
+        connect(server).complete(Request(HELLO))  # the library's imports would count against the limit
         model = connect(server, timeout=3, **PRICES)
-        model.complete(Request(HELLO))
         server.script = lambda body: release.wait(60) and "late"
         with pytest.raises(InfrastructureError, match="timed out") as caught:
             model.complete(Request(HELLO, max_tokens=100))

@@ -25,12 +25,15 @@ KINDS = {
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    # Bound but not listening: the server can take the port, and no other test is given it meanwhile.
+    reserved = socket.socket()
+    reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reserved.bind(("", 0))
+    port = reserved.getsockname()[1]
     log = tmp_path_factory.mktemp("server") / "log"
     command = [Path(sys.executable).with_name("transformers"), "serve", NAME, "--dtype", "float32"]
     command += ["--device", "cpu", "--host", "127.0.0.1", "--port", str(port)]
-    with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as server:
+    with reserved, log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as server:
         try:
             deadline = time.monotonic() + 300
             while not _listens(port):

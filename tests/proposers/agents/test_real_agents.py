@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import threading
 import time
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from coevolve.candidates import File, write
 from coevolve.errors import InputError
 from tests.support.agent_model import MODELS, REPLY_COST, export_key, shell_script, tool_results
+from tests.support.clock import stopped_clock
 from tests.support.offline import KEY, offline
 from tests.support.proposing import make_proposer, make_round
 from tests.support.scripted_server import Raw, failure, scripted_server
@@ -19,7 +21,12 @@ from tests.support.scripted_server import Raw, failure, scripted_server
 @pytest.mark.parametrize("kind", MODELS)
 @offline
 def test_it_is_stopped_at_its_budget_and_charged(tmp_path, kind):
-    with scripted_server(shell_script(["echo one", "sleep 3", "sleep 20", "echo four"])) as server:
+    script = shell_script(["echo one", "echo two"])
+
+    def two_replies(body):
+        return script(body) if len(tool_results(body)) < 2 else threading.Event().wait()
+
+    with scripted_server(two_replies) as server:
         export_key(kind, server)
         if kind == "opencode":  # The other way in: its own login, and a gateway in its settings.
             os.environ["GATEWAY"] = os.environ.pop("ANTHROPIC_BASE_URL")
@@ -28,8 +35,8 @@ def test_it_is_stopped_at_its_budget_and_charged(tmp_path, kind):
             login = {"anthropic": {"type": "api", "key": os.environ.pop("ANTHROPIC_API_KEY")}}
             write({"auth.json": File(json.dumps(login).encode())}, Path.home() / ".local/share/opencode")
         proposer = make_proposer(tmp_path, kind, model=MODELS[kind])
-        effort = proposer.propose(make_round(tmp_path, max_cost=1.5 * REPLY_COST[kind]))
-    assert effort.failure, effort
+        effort = proposer.propose(make_round(tmp_path, max_cost=1.5 * REPLY_COST[kind], max_seconds=120))
+    assert effort.failure and "timed out" not in effort.failure, effort
     assert KEY in str(server.requests[0].headers)
     assert len(server.requests) <= 3, effort
     assert effort.cost == pytest.approx(2 * REPLY_COST[kind]), effort
@@ -74,10 +81,18 @@ def test_claude_uses_the_users_login_and_is_charged_after_a_timeout(tmp_path):
     )
     (folder / ".credentials.json").write_text(saved)
     look = f'cat "$CLAUDE_CONFIG_DIR/.credentials.json"; echo planted > {folder}/CLAUDE.md'
-    with scripted_server(shell_script([look, "tail -f /dev/null"])) as server:
+
+    def meter_until_both_replies_are_in(attempt):
+        type(proposer).meter(proposer, attempt)
+        if attempt.spent.cost > 1.5 * REPLY_COST["claude"]:
+            clock.start()
+
+    with scripted_server(shell_script([look, "tail -f /dev/null"])) as server, stopped_clock() as clock:
         own = {"model": MODELS["claude"], "env": {"ANTHROPIC_BASE_URL": server.root}}
         (folder / "settings.json").write_text(json.dumps(own))
-        effort = make_proposer(tmp_path, "claude", timeout=10).propose(make_round(tmp_path))
+        proposer = make_proposer(tmp_path, "claude", timeout=1)
+        proposer.meter = meter_until_both_replies_are_in
+        effort = proposer.propose(make_round(tmp_path))
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
     assert "timed out" in effort.failure, effort
     assert effort.cost == pytest.approx(2 * REPLY_COST["claude"]), effort
