@@ -16,6 +16,7 @@ from coevolve.proposers import Effort, Proposer
 from coevolve.search.commands.running import plan
 from coevolve.search.setup.archive import set_aside
 from coevolve.search.summary import verdict
+from tests.execution.helpers import eventually
 from tests.support.toy import Toy
 
 WORLD = SimpleNamespace()
@@ -86,18 +87,25 @@ def test_whenever_an_outage_begins_the_mended_search_ends_as_a_sound_one(toy, fi
     assert (result.trials["search"], result.trials["test"], result.test.crashes) == (20, 30, {})
 
 
-def test_a_slow_trial_that_began_before_an_outage_does_not_clear_its_crashes(toy):
+def test_a_slow_trial_that_began_before_an_outage_does_not_clear_its_crashes(toy, monkeypatch):
     calls, crashed = itertools.count(1), threading.Event()
 
     def fails(*_):
         call = next(calls)
         if call == 29:
             assert crashed.wait(60)
-            time.sleep(0.3)  # for the crash to be recorded first
         elif call > 29:
             crashed.set()
         return call > 29
 
+    def held_up(outcome):
+        """After it was timed, until the crash is on record."""
+        if crashed.is_set() and not outcome.crash:
+            eventually(lambda: any(recorded.crash for recorded in toy.outcomes()))
+            time.sleep(0.1)
+        return outcome
+
+    monkeypatch.setattr("coevolve.search.dispatch.trials._checked", held_up)
     WORLD.fails = fails
     with pytest.raises(coevolve.CoevolveError, match="set-up seems broken"):
         coevolve.run(toy.folder, test=False, search={"iterations": 1, "workers": 2})

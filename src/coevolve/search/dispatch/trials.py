@@ -93,15 +93,17 @@ class Trials:
     def _attempt(self, job: Job, ticket: Ticket) -> Recorded:
         phase, candidate, task, repeat, replaces = job
         project, harness = self.project, self.project.harness(candidate)
-        lent = project.lender(harness, task, repeat)
+        lent, began = project.lender(harness, task, repeat), self.budget.spent.seconds
         outcome, seconds = self.timed(ticket, lambda: lent or project.benchmark.run(harness, task, repeat))
         if (outcome := _checked(outcome)).crash:
             self.raise_if_halting()
         metrics = {"dollars": outcome.cost, "latency": seconds, **outcome.metrics}
         tokens = int(metrics.get("input_tokens", 0)), int(metrics.get("output_tokens", 0))
+        # Health asks if a working trial began after a crash. A thread that was held up must not make it seem so.
+        ended = self.budget.spent.seconds if outcome.crash else began + seconds
         trial = Recorded(
             0, phase, candidate, task.split, task.id, repeat, outcome.score, outcome.crash, outcome.cost,
-            seconds, metrics, self.iteration, self.budget.spent.seconds,
+            seconds, metrics, self.iteration, ended,
         )  # fmt: skip
         with project.store.transaction():
             self.budget.settle(ticket, Charge(outcome.cost, seconds, 0, *tokens))
