@@ -106,6 +106,9 @@ def test_answers_as_tables_write_them(expected, right, wrong):
         (r"\boxed{3 is off. \boxed {\{5, 6\}} of 7", ["5, 6"], ["3", "7"]),
         (r"5, so \boxed{5", [], ["5"]),
         ("The answer is $2m$.", ["2m"], ["2"]),
+        ("The answer is 5 million.", ["5 million"], ["5"]),
+        ("The answer is $2.5$ dozen eggs.", ["2.5 dozen"], ["2.5"]),
+        ("Of the 5 million, the answer is 5 people.", ["5"], ["5 million"]),
         (r"The answer is $12 \text{ cm}^2$.", ["12"], ["2"]),
     ],
 )

@@ -10,7 +10,7 @@ from math_verify import ExprExtractionConfig, LatexExtractionConfig, parse, veri
 
 from coevolve.benchmarks.math.boxes import OPENING, readings
 from coevolve.benchmarks.math.notation import as_latex
-from coevolve.benchmarks.math.units import quantities, units_differ
+from coevolve.benchmarks.math.units import SCALE_WORD, quantities, units_differ
 from coevolve.execution import Link
 
 _SMALL = re.compile(r"(?<![\d.])0?\.(0+)[1-9]|10\^\{?-(\d{1,3})")
@@ -36,12 +36,18 @@ class Checker:
         if request is None:
             return None
         expected, reply = request
-        if OPENING.search(reply):  # a box that does not parse must not give way to a number in the working
-            answers = [_parsed(latex) for latex in readings(reply)]
-        else:
-            answers = [parse(reply, _IN_PROSE, parsing_timeout=None)]
+        # A box that does not parse must not give way to a number in the working.
+        answers = list(map(_parsed, readings(reply))) if OPENING.search(reply) else [_in_prose(reply)]
         right = any(_is_right(expected, answer) for answer in answers)
         return {"right": right, "found": _said(answers[0]) if answers else ""}
+
+
+def _in_prose(reply: str) -> Parsed:
+    """math-verify reads only the number of "5 million", so the word is put back."""
+    answer = list(parse(reply, _IN_PROSE, parsing_timeout=None))
+    said = _said(answer)
+    scaled = said and re.match(rf"(?i)\$? +({SCALE_WORD})\b(?!-)", reply.rpartition(said)[2])
+    return _parsed(as_latex(f"{said} {scaled[1]}")) if scaled else answer
 
 
 def _is_right(expected: str, answer: Parsed) -> bool:

@@ -38,14 +38,16 @@ _UNITS = rf"(?:(?:{_UNIT})(?:\^\{{?-?\d\}}?)?(?:[\s/.~]|\\[,:; ]|\\cdot)*+)+"
 _NUMBER = r"(?:\s*\w+\s*=)?(?:\\[a-z]++|[^a-zA-Z])*?(?:[\d})%]|\\pi)"
 _VALUE = rf"{_NUMBER}|.*?[\w)\]]\s*(?={_WRITTEN})"  # units that are set as text may follow anything
 _QUANTITY = re.compile(rf"(?P<value>{_VALUE})(?:\s|~|\\[,:; ])*(?P<units>{_UNITS})")
+SCALE_WORD = (
+    r"(hundred|thousand|\w+illion)(th)?s?|lakhs?|crores?|dozens?|half|halves|squared|cubed|factorial"
+    r"|(third|(four|fif|six|seven|eigh|nin|ten|twelf)th)s?(?! grade)"
+)
 _CHANGES_THE_VALUE = re.compile(
     r"\b((?-i:[einrxyzα-ω])|infty|(?<![\^-])\d+|alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa"
     r"|lambda|mu|nu|xi|omicron|pi|rho|sigma|tau|upsilon|phi|chi|psi|omega"
     r"|(a|arc?)?(sine?|cos(ine|ec)?|tan|cot|csc)h?[xyz]?|sech|arcsec|(log|ln|exp|sqrt)[nxyz]?|abs|root \w+"
-    r"|two|three|four|five|six|seven|eight|nine|tens?"
-    r"|(hundred|thousand|\w+illion)(th)?s?|lakhs?|crores?|dozens?|half|halves"
-    r"|(third|(four|fif|six|seven|eigh|nin|ten|twelf)th)s?(?! grade)"
-    r"|squared|cubed|doubled|tripled|factorial|plus|minus|times [b-z]|not|or|than|least|most)\b(?!-)|[万亿或]",
+    rf"|two|three|four|five|six|seven|eight|nine|tens?|{SCALE_WORD}"
+    r"|doubled|tripled|plus|minus|times [b-z]|not|or|than|least|most)\b(?!-)|[万亿或]",
     re.IGNORECASE,
 )
 
