@@ -90,12 +90,15 @@ class Evaluator:
     def access(self, *, blind: bool) -> Access:
         """`blind` hides the answers. Made anew now and then, since a `.env` file may appear at any time."""
         with self._lock:
-            if (began := time.monotonic()) > self._expires:
+            if (now := time.monotonic()) > self._expires:
+                worked = (
+                    time.thread_time()
+                )  # by the wall clock, one stall would put off the next look for long
                 self._accesses = {False: self._access_without(self.sealed)}
                 if "score_command" in self.commands:
                     answers = [self.lists["val"], *self.hidden, *self._scorer_files()]
                     self._accesses[True] = self._access_without(self.sealed + answers)
-                self._expires = began + max(2, 100 * (time.monotonic() - began))
+                self._expires = now + max(2, 100 * (time.thread_time() - worked))
             return self._accesses[blind]
 
     def _access_without(self, sealed: list[Path]) -> Access:
