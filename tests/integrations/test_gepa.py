@@ -67,9 +67,10 @@ def test_a_resumed_run_repeats_no_trial_but_one_of_the_seed(tmp_path):
 
 
 def test_the_final_race_is_saved_as_it_goes(tmp_path):
-    adapter = Adapter(outage_at=70)
+    options = {"stop_callbacks": lambda state: adapter.proposed == 5, "tolerance": 0, "fraction": 1}
+    search(adapter := Adapter(), **options)
+    adapter = Adapter(outage_at=adapter.calls - 3)
     with pytest.raises(ConnectionError):
-        options = {"stop_callbacks": lambda state: adapter.proposed == 5, "tolerance": 0, "fraction": 1}
         search(adapter, run_dir=str(tmp_path), **options)
     saved = gepa.core.state.GEPAState.load(str(tmp_path))
     assert adapter.proposed == 5 and saved.total_num_evals == adapter.calls

@@ -5,6 +5,8 @@ import pytest
 
 from coevolve import Selector
 from coevolve.errors import InputError
+from coevolve.selection.model import Model
+from coevolve.selection.patience import PatientPace
 from tests.selection.drive import drain, outcomes, selector_for
 
 
@@ -28,13 +30,31 @@ def test_a_close_field_gets_more_than_a_clear_one_up_to_the_cap():
     assert selector.best().candidate == "c4" and len(early + late) < 8 * 20
 
 
-def test_before_the_finish_only_a_newcomer_runs_and_only_a_close_one_gets_a_second_look():
-    table = outcomes(0, candidates=4, tasks=100, spread=0)
-    table[1], table[3] = 0, 1
+def test_before_the_finish_only_a_newcomer_runs_and_only_while_it_is_unclear_whether_it_leads():
+    table = np.repeat(outcomes(0, candidates=1, tasks=100, spread=0), 10, axis=0)
+    table[7], table[9] = 0, 1
     _, early, _ = raced(table, fraction=1, tolerance=0.001)
     names = [trial.candidate for trial in early]
     assert names == sorted(names)
-    assert 3 <= names.count("c1") < 10 and 25 <= names.count("c3") < 30
+    trials = [names.count(f"c{row}") for row in range(10)]
+    assert trials[0] == 5 and 25 <= max(trials[5:7]) < 30
+    assert trials[7] < 10 and trials[9] < 10
+
+
+@pytest.mark.parametrize("hard_left", [True, False])
+def test_a_rival_is_feared_more_with_hard_tasks_left_and_less_with_easy_ones(hard_left):
+    tasks, selector = np.arange(60), Selector(range(60))
+    left = tasks < 20
+    for name, passes in ("old", tasks % 2), ("leader", tasks < 50), ("rival", tasks < 42):
+        selector.add_candidate(name)
+        for task in tasks[~left] if name == "rival" else tasks:
+            selector.observe(name, task, float(not hard_left if left[task] else passes[task]))
+    model = Model(selector._ledger)
+    _, forecast = model.update(model.blank, [])
+    assert np.sign(forecast.third_moment()).tolist() == [0, 0, 1 if hard_left else -1]
+    gap, doubt = PatientPace(0.001, 60).gaps(forecast, 1)
+    felt = gap[2] * doubt[2] / (forecast.mean[1] - forecast.mean[2])
+    assert felt < 0.9 if hard_left else felt > 1.1
 
 
 def test_a_second_look_waits_for_the_screening_to_come_back():

@@ -1,12 +1,9 @@
-"""How fast the race spends: through a budget, or as little as a tolerance allows."""
-
-import math
+"""How the race spends a budget."""
 
 import numpy as np
 
+from coevolve.selection.ledger import Ledger
 from coevolve.selection.model import Forecast
-from coevolve.selection.model.fit import Traits
-from coevolve.selection.model.learning import caution
 from coevolve.selection.purse import Purse
 from coevolve.selection.values import Floats, Ints
 
@@ -20,7 +17,6 @@ class Pace:
     BATCHES = 3  # to an allowance; the model is refitted between them
 
     rivals = 6  # that the leader is compared with
-    second_look = 0  # if not 0, all that runs before `finish` is a close newcomer, for up to so many trials
     curiosity = 0.0  # how strongly it prefers tasks that have seldom run
     reach = 0.35  # a budget clears up only a share of the doubt, so a gap is harder to close than it looks
     settled = 1e-5  # nothing more is run once knowing every outcome would gain less score than this
@@ -37,56 +33,11 @@ class Pace:
         """The size of a batch for a candidate that has `done` outcomes."""
         return max(1, round(purse.allowance / self.BATCHES))
 
-    def widening(self, done: Ints, traits: Traits) -> Floats | float:
-        """For each candidate, what to multiply the model's doubt about its gap to the leader by."""
-        return 1.0
+    def gaps(self, forecast: Forecast, leader: int) -> tuple[Floats, Floats]:
+        """How many standard deviations each candidate trails the leader by, and that deviation."""
+        doubt = forecast.doubt_against(leader)
+        return np.maximum(forecast.mean[leader] - forecast.mean, 0) / doubt, doubt
 
-    def catching_up(self, forecast: Forecast, leader: int) -> Floats | float:
-        """For each candidate, what to take off the model's gap to the leader."""
-        return 0.0
-
-
-class PatientPace(Pace):
-    """Only screens newcomers until `finish`, and then stops at an expected regret. The budget is only a cap.
-
-    Settling who leads is wasted when a better candidate comes later. It pays only for a proposer that
-    builds on the very best, not for one that draws from many good candidates.
-    """
-
-    # In shares of a full run. A close newcomer would need its second look in the final race anyway, and
-    # taking it early tells a sampler its good candidates apart.
-    GLANCE, SECOND_LOOK, STRIDE = 0.03, 0.25, 0.04
-    FEWEST, MOST_SCREENED, LONGEST_LOOK = 3, 32, 100  # trials
-    TAIL = 1.3  # after n trials a normal tail is too thin by about this over n
-    SHARED_LUCK = 0.4  # strong candidates pass and fail together more than one ability explains
-
-    rivals, reach = 8, 0.7
-    curiosity = 0.45  # the finalists will run most tasks, so it pays to learn early which of them tell
-
-    def __init__(self, tolerance: float, full_run: int) -> None:
-        self.settled, self._full_run = max(tolerance, Pace.settled), full_run
-        self.second_look = min(math.ceil(self.SECOND_LOOK * full_run), self.LONGEST_LOOK)
-
-    def screening(self, purse: Purse) -> int:
-        glance = max(self.FEWEST, math.ceil(self.GLANCE * self._full_run))
-        return min(glance, self.MOST_SCREENED, purse.allowance)
-
-    def saved(self, purse: Purse) -> float:
-        return 0.0
-
-    def batch(self, purse: Purse, done: int) -> int:
-        # A few more trials often rule out a long shot.
-        return max(2, min(done // 4, int(self.STRIDE * self._full_run)))
-
-    def widening(self, done: Ints, traits: Traits) -> Floats:
-        # The stop is a promise in points, so the doubt must be neither the model's cautious one nor too thin.
-        return (1 + self.TAIL / np.maximum(done, 2)) / math.sqrt(caution(traits))
-
-    def catching_up(self, forecast: Forecast, leader: int) -> Floats:
-        # Each may repeat part of the other's luck on the tasks that it has yet to run. Only a rival gets
-        # the benefit of that, since a wrong stop costs more than a few trials do.
-        evidence = forecast.evidence
-        luck = (evidence.totals - evidence.counts * forecast.chance) / np.maximum(evidence.counts, 1)
-        beyond_kinship = np.maximum(self.SHARED_LUCK - evidence.correlation[leader], 0)
-        gain: Floats = beyond_kinship * (forecast.open @ luck[leader] - luck @ forecast.open[leader])
-        return np.maximum(gain, 0)
+    def early_runners(self, ledger: Ledger, rows: Ints, gap: Floats, leader: int) -> Ints | None:
+        """The only places in `rows` that may run for now, or None to race the leader and its rivals."""
+        return None

@@ -8,7 +8,8 @@ from coevolve.selection.ledger import FREE, OUT, Ledger
 from coevolve.selection.meter import Meter
 from coevolve.selection.model import Forecast
 from coevolve.selection.model.lessons import information, lessons, no_room, promise
-from coevolve.selection.pace import Pace, PatientPace
+from coevolve.selection.pace import Pace
+from coevolve.selection.patience import PatientPace
 from coevolve.selection.policy import Options, Policy
 from coevolve.selection.purse import Purse
 from coevolve.selection.standings import Standings

@@ -9,8 +9,6 @@ from coevolve.selection.model import Forecast
 from coevolve.selection.pace import Pace
 from coevolve.selection.values import Floats, Ints
 
-CLOSE = 0.6  # in standard deviations of the gap to the leader
-
 
 class Standings:
     """Candidates are given by their places in the forecast."""
@@ -20,12 +18,7 @@ class Standings:
         running = np.array([not entry.excluded for entry in entries])
         free = np.array([entry.free > 0 for entry in entries])
         self.leader = leader = int(np.where(running, forecast.mean, -1).argmax())
-        variance = forecast.covariance.diagonal()
-        doubt = np.sqrt(np.maximum(variance + variance[leader] - 2 * forecast.covariance[leader], 1e-18))
-        done = np.array([entry.done for entry in entries])
-        doubt *= pace.widening(done, forecast.evidence.traits)
-        lead = forecast.mean[leader] - forecast.mean - pace.catching_up(forecast, leader)
-        gap = np.maximum(lead, 0) / doubt
+        gap, doubt = pace.gaps(forecast, leader)
         # How fast the expected loss from choosing the leader falls with the variance of each gap.
         self._urgency = (np.exp(-0.5 * (gap / pace.reach) ** 2) + 1e-9 / (1 + gap**2)) / doubt
 
@@ -35,11 +28,8 @@ class Standings:
         self._rivals = rivals[np.argsort(-(self._urgency * doubt**2)[rivals])[: pace.rivals]]
 
         self.runners: Ints  # those whose trials may be worth their price
-        if pace.second_look and not ledger.finished:
-            newest = np.array([entry.iteration == ledger.entries[-1].iteration for entry in entries])
-            waiting = np.isin(forecast.rows, [row for row, _, _ in ledger.out])
-            close = (gap < CLOSE) & (done < pace.second_look)
-            self.runners = np.flatnonzero(running & free & newest & close & ~waiting)
+        if (early := pace.early_runners(ledger, forecast.rows, gap, leader)) is not None:
+            self.runners = early
         elif sum(doubt[rival] * _expected_excess(gap[rival]) for rival in self._rivals) > pace.settled:
             self.runners = np.append(self._rivals, leader)
         else:

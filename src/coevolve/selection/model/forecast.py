@@ -50,6 +50,18 @@ class Forecast:
             + by_noise
         )
 
+    def doubt_against(self, place: int) -> Floats:
+        """The standard deviation of each score's difference from this one."""
+        variance = self.covariance.diagonal()
+        doubt: Floats = np.sqrt(np.maximum(variance + variance[place] - 2 * self.covariance[place], 1e-18))
+        return doubt
+
+    def third_moment(self) -> Floats:
+        """Of each score's noise. A trial that will likely fail can only surprise upwards, and the reverse."""
+        lean = (1 - 2 * self.predicted) * np.sqrt(self.evidence.traits.dispersion)
+        moment: Floats = (self.noise**2 * (1 - self.explained**2) * self.open * lean).sum(1)
+        return moment
+
     def _carry_surprises(self) -> Floats:
         """Move the predictions. Returns how far each score falls as each relative's ability rises."""
         evidence, (size, tasks) = self.evidence, self.chance.shape
