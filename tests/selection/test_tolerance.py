@@ -30,15 +30,13 @@ def test_a_close_field_gets_more_than_a_clear_one_up_to_the_cap():
     assert selector.best().candidate == "c4" and len(early + late) < 8 * 20
 
 
-def test_before_the_finish_only_a_newcomer_runs_and_only_while_it_is_unclear_whether_it_leads():
-    table = np.repeat(outcomes(0, candidates=1, tasks=100, spread=0), 10, axis=0)
-    table[7], table[9] = 0, 1
+def test_before_the_finish_only_a_newcomer_runs_and_only_a_close_one_gets_a_second_look():
+    table = outcomes(0, candidates=4, tasks=100, spread=0)
+    table[1], table[3] = 0, 1
     _, early, _ = raced(table, fraction=1, tolerance=0.001)
     names = [trial.candidate for trial in early]
     assert names == sorted(names)
-    trials = [names.count(f"c{row}") for row in range(10)]
-    assert trials[0] == 5 and 25 <= max(trials[5:7]) < 30
-    assert trials[7] < 10 and trials[9] < 10
+    assert 3 <= names.count("c1") < 10 and 25 <= names.count("c3") < 30
 
 
 @pytest.mark.parametrize("hard_left", [True, False])

@@ -38,6 +38,6 @@ class Pace:
         doubt = forecast.doubt_against(leader)
         return np.maximum(forecast.mean[leader] - forecast.mean, 0) / doubt, doubt
 
-    def early_runners(self, ledger: Ledger, rows: Ints, gap: Floats, leader: int) -> Ints | None:
+    def early_runners(self, ledger: Ledger, rows: Ints, gap: Floats) -> Ints | None:
         """The only places in `rows` that may run for now, or None to race the leader and its rivals."""
         return None

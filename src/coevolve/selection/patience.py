@@ -23,8 +23,7 @@ class PatientPace(Pace):
     # taking it early tells a sampler its good candidates apart.
     GLANCE, SECOND_LOOK, STRIDE = 0.03, 0.25, 0.04
     FEWEST, MOST_SCREENED, LONGEST_LOOK = 3, 32, 100  # trials
-    CLOSE_BEHIND, CLOSE_AHEAD = 0.7, 0.4  # in standard deviations of a gap
-    OPENING = 6  # the first few lead for want of rivals, so the second look grows over so many candidates
+    CLOSE = 0.6  # in standard deviations of the gap to the leader
     TAIL = 1.3  # after n trials a normal tail is too thin by about this over n
     SHARED_LUCK = 0.4  # strong candidates pass and fail together more than one ability explains
     MOST_BENT = 0.3  # the correction for skew is the first term of a series, which fails far out
@@ -57,22 +56,15 @@ class PatientPace(Pace):
         skew = (third_moment - third_moment[leader]) / doubt**3
         return gap * (1 - np.clip(skew * gap / 6, -self.MOST_BENT, self.MOST_BENT)), doubt
 
-    def early_runners(self, ledger: Ledger, rows: Ints, gap: Floats, leader: int) -> Ints | None:
-        """Until `finish`, a second look at the newcomers of whom it is unclear whether they lead."""
+    def early_runners(self, ledger: Ledger, rows: Ints, gap: Floats) -> Ints | None:
+        """Until `finish`, a second look at the newcomers that lead or are close."""
         if ledger.finished:
             return None
-        entries = [ledger.entries[row] for row in rows.tolist()]
-        running = np.array([not entry.excluded for entry in entries])
-        close, others = (
-            running & (gap < self.CLOSE_BEHIND),
-            np.delete(gap, leader)[np.delete(running, leader)],
-        )
-        close[leader] &= not len(others) or others.min() < self.CLOSE_AHEAD
         look = min(self.SECOND_LOOK * self._full_run, self.LONGEST_LOOK)
-        look *= min(1, len(ledger.entries) / self.OPENING)
         newest, waiting = ledger.entries[-1].iteration, [row for row, _, _ in ledger.out]
-        due = [entry.iteration == newest and entry.free > 0 and entry.done < look for entry in entries]
-        return np.flatnonzero(close & due & ~np.isin(rows, waiting))
+        entries = (ledger.entries[row] for row in rows.tolist())
+        due = [e.iteration == newest and e.free > 0 and e.done < look and not e.excluded for e in entries]
+        return np.flatnonzero((gap < self.CLOSE) & due & ~np.isin(rows, waiting))
 
     def _catching_up(self, forecast: Forecast, leader: int) -> Floats:
         # Each may repeat part of the other's luck on the tasks that it has yet to run. Only a rival gets

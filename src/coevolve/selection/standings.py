@@ -28,7 +28,7 @@ class Standings:
         self._rivals = rivals[np.argsort(-(self._urgency * doubt**2)[rivals])[: pace.rivals]]
 
         self.runners: Ints  # those whose trials may be worth their price
-        if (early := pace.early_runners(ledger, forecast.rows, gap, leader)) is not None:
+        if (early := pace.early_runners(ledger, forecast.rows, gap)) is not None:
             self.runners = early
         elif sum(doubt[rival] * _expected_excess(gap[rival]) for rival in self._rivals) > pace.settled:
             self.runners = np.append(self._rivals, leader)
