@@ -2,11 +2,13 @@
 
     python benchmarks/peers.py [MATRIX ...] [--episodes N] [--first-seed S] [--peer gepa|optuna]
 
-An episode hands the optimiser a matrix's candidates one by one, in place of a proposer. Every call of
-the evaluator counts: the first candidate's runs, GEPA's minibatches and the final race. Regret is
-against the best candidate offered. Matrices weigh alike: their regrets are pooled as shares of a blind
-pick's, and their trials as shares of a full run's. Recorded candidates do not depend on their parents, so
-`parents` shows what GEPA builds on: the points by which a parent trails the best offered so far.
+An episode hands the optimiser a matrix's candidates one by one, in place of a proposer: on even seeds in
+their recorded order, in which later ones tend to be better, and on odd seeds shuffled. The order matters to
+a pruner, which runs every new best in full, so each half is also given alone. Every call of the evaluator
+counts: the first candidate's runs, GEPA's minibatches and the final race. Regret is against the best
+candidate offered. Matrices weigh alike: their regrets are pooled as shares of a blind pick's, and their
+trials as shares of a full run's. Recorded candidates do not depend on their parents, so `parents` shows
+what GEPA builds on: the points by which a parent trails the best offered so far.
 """
 
 import argparse
@@ -197,14 +199,23 @@ def times_fewer(peer, raced):
     return peer[1] / (cheapest * max(needed, 1))
 
 
+def saving(played, run, first_raced):
+    """How many times fewer trials the race takes than this run of the peer, and that with its 90% interval."""
+    rng, count = np.random.default_rng(0), played.shape[1]
+    resampled = [np.array([m[rng.integers(count, size=count)] for m in played]) for _ in range(400)]
+    figure, *others = (times_fewer(s[run], s[first_raced:]) for s in map(pooled, [played, *resampled]))
+    low, high = np.percentile(others, [5, 95])
+    shares = pooled(played)
+    beyond = ", extrapolated" * bool(0 < figure < shares[run, 1] / shares[-1, 1])
+    return figure, f"{figure:.2f} ({low:.2f} to {high:.2f}){beyond}"
+
+
 def measure(peer, episodes):
     alone = ALONE[peer]
     with ProcessPoolExecutor(initializer=quieten) as pool:
         played = np.array([list(pool.map(partial(play, peer), matrix)) for matrix in episodes])
-    rng, count = np.random.default_rng(0), played.shape[1]
-    resampled = [pooled(np.array([m[rng.integers(count, size=count)] for m in played])) for _ in range(400)]
     shares, means = pooled(played), played.mean((0, 1))
-    savings = [times_fewer(shares[i], shares[len(alone) :]) for i in range(len(alone))]
+    savings = [saving(played, i, len(alone)) for i in range(len(alone))]
     print(f"{peer:<30} regret  of blind  trials  of full  parents  times fewer with the race (90%)")
     raced = [
         f"raced to {t:.5f}".rstrip("0") + ", the default" * (t == DEFAULTS[peer]) for t in TOLERANCES[peer]
@@ -215,13 +226,15 @@ def measure(peer, episodes):
         )
         line += f"  {means[i, 2]:7.2f}".replace("nan", "  -")
         if i < len(alone):
-            low, high = np.percentile([times_fewer(s[i], s[len(alone) :]) for s in resampled], [5, 95])
-            line += f"  {savings[i]:.2f} ({low:.2f} to {high:.2f})" + (f", target {TARGET}" if not i else "")
-            line += ", extrapolated" * bool(0 < savings[i] < shares[i, 1] / shares[-1, 1])
+            line += f"  {savings[i][1]}" + f", target {TARGET}" * (not i)
         print(line, flush=True)
+    odd = np.array([episode.seed % 2 == 1 for episode in episodes[0]])
+    for order, half in ("in their recorded order", played[:, ~odd]), ("shuffled", played[:, odd]):
+        if half.size:
+            print(f"  against the defaults, only candidates {order}: {saving(half, 0, len(alone))[1]}")
     unweighted = times_fewer(means[0, :2], means[len(alone) : -1, :2])
     print(f"  {played[..., 0, 0].size} episodes; in plain points and trials, {unweighted:.2f} times fewer")
-    return math.floor(100 * savings[0]) / 100
+    return math.floor(100 * savings[0][0]) / 100
 
 
 @cache
@@ -275,7 +288,8 @@ def main():
     savings = {}
     for peer in [args.peer] if args.peer else ALONE:
         seeds = range(args.first_seed, args.first_seed + (args.episodes or EPISODES[peer]))
-        savings[peer] = measure(peer, [[g.episode(s, CANDIDATES, TASKS) for s in seeds] for g in grids])
+        episodes = [[g.episode(s, CANDIDATES, TASKS, shuffled=s % 2 == 1) for s in seeds] for g in grids]
+        savings[peer] = measure(peer, episodes)
     print(f"gepa {version('gepa')}, optuna {version('optuna')}; {sum(os.times()[:4]):.0f} s of CPU")
     print(json.dumps(savings))
 

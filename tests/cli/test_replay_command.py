@@ -49,6 +49,15 @@ def test_the_order_of_rows_does_not_matter(tmp_path, capsys):
     assert {setting["policy"] for setting in first["matrices"][0]["settings"]} == {"race", "fixed"}
 
 
+def test_an_episode_can_keep_the_recorded_order():
+    grid = Grid(Matrix(ladder(6)[::-1]))
+    falling = [
+        {bool(all(np.diff(grid.episode(seed, 4, 20, shuffled=shuffled).truth) < 0)) for seed in range(5)}
+        for shuffled in (False, True)
+    ]
+    assert falling[0] == {True} and False in falling[1]
+
+
 def test_small_gaps_are_filled_and_large_ones_left_out():
     results = [r for r in ladder(6) if r[:2] != ("c5", "t0")]
     grid = Grid(Matrix([*results, Result("stray", "t1", 1), Result("c0", "rare", 1)]))

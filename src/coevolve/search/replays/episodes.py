@@ -35,7 +35,7 @@ class Episode:
 
 
 class Grid:
-    """The well-covered part of a matrix. Nothing in it depends on the order of the file's rows."""
+    """The well-covered part of a matrix. Shuffled episodes do not depend on the order of the file's rows."""
 
     def __init__(self, matrix: Matrix) -> None:
         self._matrix = matrix
@@ -78,11 +78,12 @@ class Grid:
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
-    def episode(self, seed: int, most_candidates: int, most_tasks: int) -> Episode:
-        """Some of the candidates in a random order, each after its parent, on some of the tasks."""
+    def episode(self, seed: int, most_candidates: int, most_tasks: int, *, shuffled: bool = True) -> Episode:
+        """Some of the candidates, each after its parent, on some of the tasks. Unless shuffled, as recorded."""
         rng = np.random.default_rng(seed)
         drawn = {self.candidates[i]: i for i in rng.permutation(len(self.candidates))[:most_candidates]}
-        place = {name: i for i, name in enumerate(self._matrix.parents_first(list(drawn)))}
+        order = list(drawn) if shuffled else [name for name in self._matrix.candidates if name in drawn]
+        place = {name: i for i, name in enumerate(self._matrix.parents_first(order))}
         columns = rng.permutation(len(self.tasks))[:most_tasks]
         cells = np.ix_([drawn[name] for name in place], columns)
         picks = self._starts[cells] + rng.integers(self._counts[cells])
