@@ -34,6 +34,31 @@ def test_nearest_agrees_with_a_plain_search():
     assert (nearest(distance, seen) == expected).all()
 
 
+@pytest.mark.parametrize("link", [1, -1, 0])
+def test_it_learns_whether_dearer_candidates_are_better(link):
+    rng, selector = np.random.default_rng(0), Selector(range(60))
+    for row, level in enumerate(rng.permutation(np.linspace(-1.5, 1.5, 12))):
+        selector.add_candidate(row)
+        for task, luck in enumerate(rng.logistic(size=60)):
+            selector.observe(row, task, float(link * level + luck > 0), cost=np.exp(level))
+    for name, cost in ("cheap", 0.3), ("dear", 3):
+        selector.add_candidate(name)
+        selector.observe(name, 0, 1, cost=cost)
+    estimates = selector.estimates()
+    assert estimates["dear"].mean - estimates["cheap"].mean == pytest.approx(0.3 * link, abs=0.1)
+
+
+@pytest.mark.parametrize("costs", [[0, 0, 0], [0, 1e-9, 1e6], [None, 0, 1]])
+def test_no_price_outweighs_the_outcomes(costs):
+    selector = Selector(range(40))
+    for row, cost in enumerate(costs):
+        selector.add_candidate(row)
+        for task in range(30):
+            selector.observe(row, task, float(task % 10 < [5, 9, 2][row]), cost=cost)
+    means = [estimate.mean for estimate in selector.estimates().values()]
+    assert means == pytest.approx([0.5, 0.9, 0.2], abs=0.04)
+
+
 def test_it_learns_how_far_tasks_differ_and_scores_scatter():
     rng = np.random.default_rng(1)
     alike = traits_of(loaded(1.0 * (rng.random((6, 100, 1)) < 0.5)))

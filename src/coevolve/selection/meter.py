@@ -7,6 +7,8 @@ import numpy as np
 from coevolve.selection.ledger import Ledger
 from coevolve.selection.values import Floats
 
+NEXT_TO_NOTHING = 0.02  # of a usual measure
+
 
 class Meter:
     """Predicts a measure of a trial as a factor of its candidate times a factor of its task."""
@@ -40,6 +42,19 @@ class Meter:
         if self._factors is None or len(self._factors[0]) < len(entries):
             self._factors = self._fit(len(entries))
         return self._factors
+
+    def levels(self) -> Floats:
+        """Each candidate's log measure less the usual one; 0 until it has any. One runaway trial moves it little."""
+        by_row, by_task = self.factors()
+        if not self._values.any():
+            return np.zeros(len(by_row))
+        rows, columns = self._cells
+        logs = np.log(self._values / by_task[columns].clip(1e-12) + NEXT_TO_NOTHING)
+        trials = np.bincount(rows, minlength=len(by_row))
+        levels: Floats = np.bincount(rows, logs - logs.mean(), len(by_row)) / (trials + 0.5)
+        measured = trials > 0
+        levels[measured] -= levels[measured].mean()
+        return levels
 
     def _fit(self, size: int) -> tuple[Floats, Floats]:
         """Match the totals of each candidate and each task in turn. A guess counts as one trial."""

@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 
 from coevolve.selection.ledger import FREE, OUT, Ledger
-from coevolve.selection.meter import Meter
 from coevolve.selection.model import Forecast
 from coevolve.selection.model.lessons import information, lessons, no_room, promise
 from coevolve.selection.pace import Pace
@@ -28,7 +27,6 @@ class Race(Policy):
         super().__init__(ledger, options)
         full_run = self.pool.size * self.pool.repeats
         self._pace = Pace() if options.tolerance is None else PatientPace(options.tolerance, full_run)
-        self._costs = Meter(ledger, "costs", self.pool.costs)
         # Tasks that look alike are taken in an order of chance, not in that of the user's file.
         self._luck = 1 + 0.1 * np.random.default_rng([options.seed, 2]).random(self.pool.size)
 
@@ -67,7 +65,7 @@ class Race(Policy):
         return cells
 
     def _purse(self) -> Purse:
-        return Purse(self.ledger, self._costs, self.allowance(), self.options.dollars)
+        return Purse(self.ledger, self.model.costs, self.allowance(), self.options.dollars)
 
     def _unscreened(self, purse: Purse) -> dict[int, int]:
         """The rows that are owed screening trials, and how many."""

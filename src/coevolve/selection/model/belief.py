@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from coevolve.selection.ledger import Ledger
+from coevolve.selection.meter import Meter
 from coevolve.selection.model.bounds import bounds
 from coevolve.selection.model.fit import Evidence, Latent, Outsiders, Traits, fit
 from coevolve.selection.model.forecast import Forecast
@@ -50,6 +51,7 @@ class Model:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._pool, self._table = ledger, ledger.pool, Table(ledger)
+        self.costs = Meter(ledger, "costs", self._pool.costs)
         self._history = _pooled_history(self._pool.history)
         easiness = np.stack([np.zeros(self._pool.size), np.ones(self._pool.size)])
         traits = Traits(persistence=1.0 if self._pool.repeats == 1 else 0.5)
@@ -102,16 +104,17 @@ class Model:
             baselines = np.array([self._ledger.entries[row].baseline for row in rows.tolist()], float)
             self._prior = AbilityPrior(rows, distance, baselines)
         prior, outsiders = self._prior, self._outsiders(belief, rows)
+        log_prices = self.costs.levels()[rows]
         ability, easiness = Latent(*belief.candidates[rows, :MEAN].T), Latent(*belief.easiness)
         regimes, traits = belief.regimes, Traits(*belief.traits.tolist())
         growth = (outcomes / np.maximum(belief.learned_at, 0.1)).max()
         lessons = 0 if growth < RELEARN else 1 if growth < RELEARN**3 else 3
         for lesson in range(lessons + 1):
             evidence = Evidence(counts, totals, distance, traits)
-            result = fit(evidence, outsiders, prior.averaged(regimes), ability, easiness)
+            result = fit(evidence, outsiders, prior.averaged(regimes, log_prices), ability, easiness)
             ability, easiness = result.ability, result.easiness
             if lesson < lessons:
-                regimes = prior.weights(result.precision, result.shift)
+                regimes = prior.weights(result.precision, result.shift, log_prices)
                 traits = learn(evidence, result, table.squares[rows].sum(), self._pool.repeats)
         forecast = Forecast(rows, evidence, result, self._pool)
         candidates = belief.candidates.copy()

@@ -2,7 +2,8 @@
 
 A search may be a tight family or a wide field, may climb or go nowhere, and its children may or may
 not take after their parents. Each combination is a normal prior; they are averaged by their evidence,
-since a few trials a candidate never single one out.
+since a few trials a candidate never single one out. Dearer candidates may also be better, or worse: a
+single trial tells much of a price and little of an ability, so that link is learned too.
 """
 
 from itertools import product
@@ -21,6 +22,7 @@ LEVEL_VARIANCE = 6.0
 SLOPE, SLOPE_SD, DRIFT_SD = 0.025, 0.04, 0.1  # for each candidate of a climbing search
 HORIZON = 100  # progress slows after about this many candidates
 LEAP_SD = 4.0  # from the baselines to the rest
+PRICE_SD = 1.0  # of the ability that goes with a unit of log price
 
 SHARES = np.column_stack([SPREAD**2 * (1 - INHERITS), SPREAD**2 * INHERITS, CLIMBS, LEAPS])
 LOG_ODDS = -0.5 * np.log(SPREAD / USUAL_SPREAD) ** 2
@@ -48,16 +50,20 @@ class AbilityPrior:
             [np.eye(len(rows)), family, climb, LEAP_SD**2 * np.outer(baselines, baselines)]
         )
 
-    def averaged(self, weights: Floats) -> tuple[Floats, Floats]:
+    def averaged(self, weights: Floats, log_prices: Floats) -> tuple[Floats, Floats]:
         """The mean and the precision matrix, with the regimes weighted."""
         if not self._averaged or self._averaged[0] is not weights:
             covariance = LEVEL_VARIANCE + np.einsum("p,pij->ij", weights @ SHARES, self._parts)
             self._averaged = weights, (SLOPE * (weights @ CLIMBS) * self._time, np.linalg.inv(covariance))
-        return self._averaged[1]
+        # Prices move with every outcome, so they are added without inverting again (Sherman-Morrison).
+        mean, precision = self._averaged[1]
+        along = precision @ log_prices
+        return mean, precision - np.outer(along, along / (PRICE_SD**-2 + log_prices @ along))
 
-    def weights(self, precision: Floats, shift: Floats) -> Floats:
+    def weights(self, precision: Floats, shift: Floats, log_prices: Floats) -> Floats:
         """Each regime's probability, given the likelihood exp(shift·a − a·precision·a / 2) of abilities a."""
         covariances = LEVEL_VARIANCE + np.tensordot(SHARES, self._parts, 1)
+        covariances += PRICE_SD**2 * np.outer(log_prices, log_prices)
         means = SLOPE * np.outer(CLIMBS, self._time)
         pull = shift - means @ precision
         system = np.eye(len(shift)) + covariances @ precision
