@@ -61,6 +61,10 @@ from coevolve.benchmarks.math.checker import Checker
         ("3", ["3 men", "3 Men", "3 ants", "3 cups of tea"], ["3 mgh", "3 axy", "3 abc", "3 xy"]),
         ("3", ["3 fifth graders"], ["3 dozen", r"3\text{ Million}", "3 sixths", "3 hundredths", "3 lakh"]),
         ("3", ["3 units squared"], ["3 squared", r"3\text{ cubed}", r"3\text{ hours 20 minutes}"]),
+        ("12 students", [r"12\text{ students in a class}"], [r"12\text{ students a day}"]),
+        ("5 bulbs", [r"5\text{ light bulbs}"], []),
+        ("5 years", [], [r"5\text{ light years}"]),
+        ("5 tiles", [r"5\text{ square tiles}"], []),
         ("3 men", ["3", "3 old men", r"3\text{ men in all}"], ["3 women", "3 m"]),
         (
             "2 m^2",

@@ -7,25 +7,27 @@ from typing import NamedTuple
 # The spellings of one unit each.
 _MEASURES = (
     *("m|met(er|re)s?", "cm|centimet(er|re)s?", "mm|millimet(er|re)s?", "km|kilomet(er|re)s?"),
-    *("in|inch(es)?", "ft|foot|feet", "yds?|yards?", "mi|miles?", "nautical", "fl|fluid", "light"),
+    *("in|inch(es)?", "ft|foot|feet", "yds?|yards?", "mi|miles?", "nautical", "fl|fluid", "lightyears?"),
     *("g|grams?", "kg|kilograms?", "mg|milligrams?", "lbs?|pounds?", "oz|ounces?", "%"),
     *("[lL]|lit(er|re)s?", "m[lL]|millilit(er|re)s?", "gal|gallons?", "rad|radians?"),
     *("s|secs?|seconds?", "mins?|minutes?", "h|hrs?|hours?", "days?", "weeks?", "months?", "yrs?|years?"),
     *("K|kelvins?", "N|newtons?", "J|joules?", "W|watts?", "kW|kilowatts?", "V|volts?"),
 )
 _KNOWN = (*_MEASURES, "circ|deg|degrees?", "C|celsius", "F|fahrenheit")  # 30° may stand for 30°C
+_RAISED = f"(?i:{'|'.join(_MEASURES)}|units?)"  # square tiles are just tiles
 _SPELLINGS = (
     (r"\\Omega", " ohm"),
     (r"\\mu *", "μ"),
     (r"(?i)\b([ap])\.m\b", r"\1m"),
     (r"\bmph\b", "mi/h"),
     (r"\bkm?ph\b", "km/h"),
+    (r"(?<=\w) +in +(?=\w)", " "),  # "in all" is no inch
+    (r"\blight[ -](?=y)", "light"),
     (r"\b(per|an?|each|every) +(?=\w)", "/"),
     (r"(?<=\w) +squared\b", "^2"),
     (r"(?<=\w) +cubed\b", "^3"),
-    (r"\b(?:sq|square)[. ]+(\w+)", r"\1^2"),
-    (r"\b(?:cu|cubic)[. ]+(\w+)", r"\1^3"),
-    (r"(?<=\w) +in +(?=\w)", " "),  # "in all" is no inch
+    (rf"\b(?:sq|square)[. ]+({_RAISED})\b", r"\1^2"),
+    (rf"\b(?:cu|cubic)[. ]+({_RAISED})\b", r"\1^3"),
 )
 _WRITTEN = r"\\(?:text[a-z]*|mathrm|mbox)\s*"
 _NOUN = r"(?!abc|a?[^\Waeiou]+(?<!s)\b)[A-Za-z][a-z]{2,}"  # men and ants, unlike the products mgh and axy
