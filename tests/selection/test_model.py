@@ -45,7 +45,24 @@ def test_it_learns_whether_dearer_candidates_are_better(link):
         selector.add_candidate(name)
         selector.observe(name, 0, 1, cost=cost)
     estimates = selector.estimates()
-    assert estimates["dear"].mean - estimates["cheap"].mean == pytest.approx(0.3 * link, abs=0.1)
+    found = estimates["dear"].mean - estimates["cheap"].mean
+    assert 0.2 < link * found < 0.5 if link else abs(found) < 0.1  # with a link the truth is 0.5
+
+
+def test_a_free_trial_tells_no_price_and_a_far_one_counts_as_a_near_one():
+    def newcomer_at(cost):
+        rng, selector = np.random.default_rng(0), Selector(range(60))
+        for row, level in enumerate(np.linspace(-0.7, 0.7, 8)):
+            selector.add_candidate(row)
+            for task, luck in enumerate(rng.logistic(size=60)):
+                selector.observe(row, task, float(2 * level + luck > 0), cost=np.exp(level))
+        selector.add_candidate("new")
+        for task in range(4):
+            selector.observe("new", task, 1, cost=cost)
+        return selector.estimates()["new"].mean
+
+    assert newcomer_at(0) == pytest.approx(newcomer_at(None), abs=0.01)
+    assert newcomer_at(0.03) == pytest.approx(newcomer_at(0.2), abs=0.05)
 
 
 @pytest.mark.parametrize("costs", [[0, 0, 0], [0, 1e-9, 1e6], [None, 0, 1]])

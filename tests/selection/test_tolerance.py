@@ -55,6 +55,20 @@ def test_a_rival_is_feared_more_with_hard_tasks_left_and_less_with_easy_ones(har
     assert felt < 0.9 if hard_left else felt > 1.1
 
 
+def test_repeats_that_are_independent_skew_a_score_as_separate_trials_do():
+    rng, selector = np.random.default_rng(0), Selector(range(40), repeats=5)
+    selector.add_candidate("old")
+    for task in np.repeat(np.arange(40), 5):
+        selector.observe("old", task, float(rng.random() < 0.85))
+    selector.add_candidate("new")
+    model = Model(selector._ledger)
+    _, forecast = model.update(model.blank, [1])
+    chance = forecast.predicted[1]
+    separate = 5 * (chance * (1 - chance) * (1 - 2 * chance)).sum() / 200**3
+    assert forecast.evidence.traits.persistence < 0.15
+    assert 0.5 < forecast.third_moment()[1] / separate < 2.5
+
+
 def test_a_second_look_waits_for_the_screening_to_come_back():
     selector = selector_for(outcomes(0, tasks=100), fraction=1, tolerance=0.001)
     selector.add_candidate("c0")

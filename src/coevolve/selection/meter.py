@@ -7,7 +7,7 @@ import numpy as np
 from coevolve.selection.ledger import Ledger
 from coevolve.selection.values import Floats
 
-NEXT_TO_NOTHING = 0.02  # of a usual measure
+FURTHEST_LEVEL = 1.0  # what holds among usual candidates says little of one that is far off
 
 
 class Meter:
@@ -46,15 +46,14 @@ class Meter:
     def levels(self) -> Floats:
         """Each candidate's log measure less the usual one; 0 until it has any. One runaway trial moves it little."""
         by_row, by_task = self.factors()
-        if not self._values.any():
+        if not (paid := self._values > 0).any():  # a free trial may be the task's doing, or a cache's
             return np.zeros(len(by_row))
-        rows, columns = self._cells
-        logs = np.log(self._values / by_task[columns].clip(1e-12) + NEXT_TO_NOTHING)
+        rows, columns = self._cells[:, paid]
+        logs = np.log(self._values[paid] / by_task[columns])
         trials = np.bincount(rows, minlength=len(by_row))
         levels: Floats = np.bincount(rows, logs - logs.mean(), len(by_row)) / (trials + 0.5)
-        measured = trials > 0
-        levels[measured] -= levels[measured].mean()
-        return levels
+        levels[trials > 0] -= levels[trials > 0].mean()
+        return levels.clip(-FURTHEST_LEVEL, FURTHEST_LEVEL)
 
     def _fit(self, size: int) -> tuple[Floats, Floats]:
         """Match the totals of each candidate and each task in turn. A guess counts as one trial."""

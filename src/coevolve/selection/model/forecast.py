@@ -58,8 +58,17 @@ class Forecast:
 
     def third_moment(self) -> Floats:
         """Of each score's noise. A trial that will likely fail can only surprise upwards, and the reverse."""
-        lean = (1 - 2 * self.predicted) * np.sqrt(self.evidence.traits.dispersion)
-        moment: Floats = (self.noise**2 * (1 - self.explained**2) * self.open * lean).sum(1)
+        traits, others = self.evidence.traits, self.open - self.unit
+        # The repeats that are left add up as in a beta-binomial law.
+        alike = traits.persistence
+        size = (
+            self.open
+            * (self.unit + alike * others)
+            * (self.unit + alike * (self.open + others))
+            / (1 + alike)
+        )
+        lean = (1 - 2 * self.predicted) * np.sqrt(traits.dispersion)
+        moment: Floats = (size * self.scatter**2 * (1 - self.explained**2) * lean).sum(1)
         return moment
 
     def _carry_surprises(self) -> Floats:
