@@ -202,10 +202,10 @@ def times_fewer(peer, raced):
 def saving(played, run, first_raced):
     """How many times fewer trials the race takes than this run of the peer, and that with its 90% interval."""
     rng, count = np.random.default_rng(0), played.shape[1]
-    resampled = [np.array([m[rng.integers(count, size=count)] for m in played]) for _ in range(400)]
-    figure, *others = (times_fewer(s[run], s[first_raced:]) for s in map(pooled, [played, *resampled]))
-    low, high = np.percentile(others, [5, 95])
+    resampled = [pooled(np.array([m[rng.integers(count, size=count)] for m in played])) for _ in range(400)]
     shares = pooled(played)
+    figure, *others = (times_fewer(s[run], s[first_raced:]) for s in [shares, *resampled])
+    low, high = np.percentile(others, [5, 95])
     beyond = ", extrapolated" * bool(0 < figure < shares[run, 1] / shares[-1, 1])
     return figure, f"{figure:.2f} ({low:.2f} to {high:.2f}){beyond}"
 

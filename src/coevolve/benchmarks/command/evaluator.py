@@ -91,9 +91,8 @@ class Evaluator:
         """`blind` hides the answers. Made anew now and then, since a `.env` file may appear at any time."""
         with self._lock:
             if (now := time.monotonic()) > self._expires:
-                worked = (
-                    time.thread_time()
-                )  # by the wall clock, one stall would put off the next look for long
+                # By the wall clock, one stall would put off the next look for long.
+                worked = time.thread_time()
                 self._accesses = {False: self._access_without(self.sealed)}
                 if "score_command" in self.commands:
                     answers = [self.lists["val"], *self.hidden, *self._scorer_files()]

@@ -77,9 +77,9 @@ def quantities(answer: str, *, letters: bool = True) -> list[Quantity]:
 
 def units_differ(wanted: list[Quantity], given: list[Quantity]) -> bool:
     """A member of a list is held against those of the same value, or else against all that have units."""
+    with_units = [each for each in wanted if each.units]
     for value, units in given:
-        rivals = [each for each in wanted if each.units]
-        rivals = [each for each in rivals if each.value == value] or rivals
+        rivals = [each for each in with_units if each.value == value] or with_units
         if units and rivals and not any(_agree(units, each.units) for each in rivals):
             return True
     return False

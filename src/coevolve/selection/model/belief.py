@@ -78,11 +78,12 @@ class Model:
         done = np.array([entry.done for entry in entries])
         in_full = done @ [entry.in_full for entry in entries]
         outcomes = np.array([in_full, done.sum() - in_full])
+        log_prices = self.costs.levels()
         while True:
             news = np.flatnonzero(belief.candidates[:, SEEN] != done).tolist()
             last = len(entries) <= FIELD or len(news) <= FIELD // 4
             rows = self._field(belief, news + wanted if last else news[: FIELD * 3 // 4])
-            belief, forecast = self._refit(belief, rows, done, outcomes)
+            belief, forecast = self._refit(belief, rows, done, outcomes, log_prices[rows])
             if last:
                 return belief, forecast
 
@@ -97,14 +98,15 @@ class Model:
         hope[needed] = 5
         return np.sort(np.argsort(-hope, kind="stable")[:FIELD])
 
-    def _refit(self, belief: Belief, rows: Ints, done: Ints, outcomes: Ints) -> tuple[Belief, Forecast]:
+    def _refit(
+        self, belief: Belief, rows: Ints, done: Ints, outcomes: Ints, log_prices: Floats
+    ) -> tuple[Belief, Forecast]:
         table, distance = self._table, self._table.distance(rows)
         counts, totals = table.counts[rows], table.totals[rows]
         if not self._prior or not np.array_equal(self._prior.rows, rows):
             baselines = np.array([self._ledger.entries[row].baseline for row in rows.tolist()], float)
             self._prior = AbilityPrior(rows, distance, baselines)
         prior, outsiders = self._prior, self._outsiders(belief, rows)
-        log_prices = self.costs.levels()[rows]
         ability, easiness = Latent(*belief.candidates[rows, :MEAN].T), Latent(*belief.easiness)
         regimes, traits = belief.regimes, Traits(*belief.traits.tolist())
         growth = (outcomes / np.maximum(belief.learned_at, 0.1)).max()
