@@ -10,7 +10,9 @@ was shown, which helps on those validation tasks and nowhere else. Winners are j
 
 import argparse
 import json
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -89,7 +91,7 @@ def search(seed, policy, fraction):
         add(baseline)
     spend()
     for _ in range(ITERATIONS):
-        leader = selector.best().candidate
+        leader = selector.leader()
         for _ in range(CHILDREN):
             add(world.child(harnesses[leader], failures[leader], len(harnesses)), leader)
         spend()
@@ -109,7 +111,9 @@ def main():
     print(f"the better baseline: {np.mean([100 * World(s).baselines[1].true_score for s in seeds]):.1f}")
     runs, summary = {}, {}
     for policy, fraction in SETTINGS:
-        runs[policy, fraction] = np.array([search(seed, policy, fraction) for seed in seeds])
+        with ProcessPoolExecutor() as pool:
+            searches = pool.map(partial(search, policy=policy, fraction=fraction), seeds, chunksize=5)
+            runs[policy, fraction] = np.array(list(searches))
         score, cover, bias, trials = runs[policy, fraction].mean(0)
         summary[f"{policy}_{fraction}"] = {"score": round(score, 2), "fresh_cover": round(cover, 3)}
         print(

@@ -61,6 +61,7 @@ def test_looking_at_the_estimates_changes_nothing():
                 trials += batch
                 if looks:
                     selector.best()
+                    selector.leader()
     assert asked[True] == asked[False]
 
 

@@ -13,14 +13,14 @@ every_policy = pytest.mark.parametrize("policy", list(POLICIES))
 
 
 @every_policy
-@pytest.mark.parametrize("seed", range(3))
-def test_any_order_of_calls_keeps_the_promises(policy, seed):
+@pytest.mark.parametrize(("seed", "repeats"), [(0, 2), (1, 2), (2, 1), (3, 1)])
+def test_any_order_of_calls_keeps_the_promises(policy, seed, repeats):
     rng, table = np.random.default_rng(seed), outcomes(seed, candidates=7, tasks=12)
-    selector = selector_for(table, policy=policy, fraction=0.3, repeats=2, groups=list("aaabbbbbbbbb"))
+    selector = selector_for(table, policy=policy, fraction=0.3, repeats=repeats, groups=list("aaabbbbbbbbb"))
     out, closed, excluded, budget, told = [], set(), set(), 0, 0
     for row in range(len(table)):
         add(selector, row)
-        budget += 24 if row < 2 else selector.allowance
+        budget += 12 * repeats if row < 2 else selector.allowance
         if row == 4:
             selector.exclude("c3")
             excluded.add("c3")
@@ -44,7 +44,7 @@ def test_any_order_of_calls_keeps_the_promises(policy, seed):
                 if fate <= 0.9:
                     closed.add(trial)
         assert set(selector.pending()) == set(out)
-        assert selector.best().candidate not in excluded
+        assert not {selector.best().candidate, selector.leader()} & excluded
         for estimate in selector.estimates().values():
             assert 0 <= estimate.low <= estimate.high <= 1
             assert 0 <= estimate.fresh[0] < estimate.fresh[1] <= 1

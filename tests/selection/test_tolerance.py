@@ -5,7 +5,7 @@ import pytest
 
 from coevolve import Selector
 from coevolve.errors import InputError
-from coevolve.selection.model import Model
+from coevolve.selection.model import Model, Prospects
 from coevolve.selection.patience import PatientPace
 from tests.selection.drive import drain, outcomes, selector_for
 
@@ -50,7 +50,7 @@ def test_a_rival_is_feared_more_with_hard_tasks_left_and_less_with_easy_ones(har
     model = Model(selector._ledger)
     _, forecast = model.update(model.blank, [])
     assert np.sign(forecast.third_moment()).tolist() == [0, 0, 1 if hard_left else -1]
-    gap, doubt = PatientPace(0.001, 60).gaps(forecast, 1)
+    gap, doubt = PatientPace(0.001, 60).gaps(Prospects(forecast), 1)
     felt = gap[2] * doubt[2] / (forecast.mean[1] - forecast.mean[2])
     assert felt < 0.9 if hard_left else felt > 1.1
 

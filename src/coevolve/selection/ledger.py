@@ -55,6 +55,7 @@ class Ledger:
         self.opened: dict[int, int] = {}  # iteration: how many outcomes were in at its first trial
         self.spent = 0  # trials charged to the budget, out or done
         self.finished = False
+        self.fractional = False  # whether any score lay between 0 and 1
         self.told = {"costs": False, "seconds": False}  # whether any outcome came with them
         # A flat log of machine floats: millions of outcomes cost no Python objects.
         self._log = array("d")
@@ -103,6 +104,7 @@ class Ledger:
         self._move(row, column, repeat, DONE, charge=charged)
         self.entries[row].done += 1
         self.entries[row].total += score
+        self.fractional |= 0 < score < 1
         self.told["costs"] |= not math.isnan(cost)
         self.told["seconds"] |= not math.isnan(seconds)
         self._log.extend((row, column, repeat, charged, score, cost, seconds))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coevolve.selection.ledger import Ledger
-from coevolve.selection.model import Forecast
+from coevolve.selection.model import Outlook
 from coevolve.selection.purse import Purse
 from coevolve.selection.values import Floats, Ints
 
@@ -17,7 +17,6 @@ class Pace:
     BATCHES = 3  # to an allowance; the model is refitted between them
 
     rivals = 6  # that the leader is compared with
-    curiosity = 0.0  # how strongly it prefers tasks that have seldom run
     reach = 0.35  # a budget clears up only a share of the doubt, so a gap is harder to close than it looks
     settled = 1e-5  # nothing more is run once knowing every outcome would gain less score than this
 
@@ -33,11 +32,24 @@ class Pace:
         """The size of a batch for a candidate that has `done` outcomes."""
         return max(1, round(purse.allowance / self.BATCHES))
 
-    def gaps(self, forecast: Forecast, leader: int) -> tuple[Floats, Floats]:
+    def gaps(self, outlook: Outlook, leader: int) -> tuple[Floats, Floats]:
         """How many standard deviations each candidate trails the leader by, and that deviation."""
-        doubt = forecast.doubt_against(leader)
-        return np.maximum(forecast.mean[leader] - forecast.mean, 0) / doubt, doubt
+        doubt = outlook.doubt_against(leader)
+        return np.maximum(outlook.mean[leader] - outlook.mean, 0) / doubt, doubt
+
+    def familiarity(self, outlook: Outlook) -> Floats | float:
+        """What to divide each task's worth by, to prefer those that have seldom run."""
+        return 1.0
 
     def early_runners(self, ledger: Ledger, rows: Ints, gap: Floats) -> Ints | None:
         """The only places in `rows` that may run for now, or None to race the leader and its rivals."""
         return None
+
+
+class LineagePace(Pace):
+    """Every iteration's leader is built on, so each is settled with more care, and less waits for the end."""
+
+    MOST_SAVED = 0.25
+    BATCHES = 6
+
+    reach = 0.42

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from coevolve.selection.ledger import Ledger
-from coevolve.selection.model import Forecast
+from coevolve.selection.model import Forecast, Outlook, Prospects
 from coevolve.selection.model.learning import caution
 from coevolve.selection.pace import Pace
 from coevolve.selection.purse import Purse
@@ -27,9 +27,9 @@ class PatientPace(Pace):
     TAIL = 1.3  # after n trials a normal tail is too thin by about this over n
     SHARED_LUCK = 0.4  # strong candidates pass and fail together more than one ability explains
     MOST_BENT = 0.3  # the correction for skew is the first term of a series, which fails far out
+    CURIOSITY = 0.45  # the finalists will run most tasks, so it pays to learn early which of them tell
 
     rivals, reach = 8, 0.7
-    curiosity = 0.45  # the finalists will run most tasks, so it pays to learn early which of them tell
 
     def __init__(self, tolerance: float, full_run: int) -> None:
         self.settled, self._full_run = max(tolerance, Pace.settled), full_run
@@ -45,16 +45,21 @@ class PatientPace(Pace):
         # A few more trials often rule out a long shot.
         return max(2, min(done // 4, int(self.STRIDE * self._full_run)))
 
-    def gaps(self, forecast: Forecast, leader: int) -> tuple[Floats, Floats]:
+    def gaps(self, outlook: Outlook, leader: int) -> tuple[Floats, Floats]:
+        forecast = _forecast(outlook)
         # The stop is a promise in points, so the doubt must be neither the model's cautious one nor too thin.
         widening = 1 + self.TAIL / np.maximum(forecast.evidence.counts.sum(1), 2)
-        doubt = forecast.doubt_against(leader) * widening / math.sqrt(caution(forecast.evidence.traits))
+        doubt = outlook.doubt_against(leader) * widening / math.sqrt(caution(forecast.evidence.traits))
         lead = forecast.mean[leader] - forecast.mean - self._catching_up(forecast, leader)
         gap = np.maximum(lead, 0) / doubt
         # An upset needs a rival to pass hard tasks or the leader to fail easy ones: which are left matters.
         third_moment = forecast.third_moment()
         skew = (third_moment - third_moment[leader]) / doubt**3
         return gap * (1 - np.clip(skew * gap / 6, -self.MOST_BENT, self.MOST_BENT)), doubt
+
+    def familiarity(self, outlook: Outlook) -> Floats:
+        familiarity: Floats = (1 + _forecast(outlook).evidence.counts.sum(0)) ** self.CURIOSITY
+        return familiarity
 
     def early_runners(self, ledger: Ledger, rows: Ints, gap: Floats) -> Ints | None:
         """Until `finish`, a second look at the newcomers that lead or are close."""
@@ -74,3 +79,8 @@ class PatientPace(Pace):
         beyond_kinship = np.maximum(self.SHARED_LUCK - evidence.correlation[leader], 0)
         gain: Floats = beyond_kinship * (forecast.open @ luck[leader] - luck @ forecast.open[leader])
         return np.maximum(gain, 0)
+
+
+def _forecast(outlook: Outlook) -> Forecast:
+    assert isinstance(outlook, Prospects)  # a tolerance is a promise about full scores
+    return outlook.forecast

@@ -1,10 +1,12 @@
 """What a policy is: one class that says which trials to run next."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from coevolve.errors import InputError
 from coevolve.selection.ledger import Ledger
-from coevolve.selection.model import Model
+from coevolve.selection.model import Belief, Model
 from coevolve.selection.values import Cell, Floats, number
 
 POLICIES = {
@@ -62,6 +64,10 @@ class Policy:
         """Each candidate's score by the policy's own estimator, in place of the model's; NaN if it has none."""
         return None
 
+    def abilities(self) -> Floats | None:
+        """How good a parent each candidate is, if it knows better than by the scores; NaN where it cannot say."""
+        return None
+
     def allowance(self) -> int:
         """The trials that one candidate adds to the budget."""
         return self.pool.repeats * sum(self.pool.counts.values())
@@ -71,3 +77,10 @@ class Policy:
         entries = [entry for entry in self.ledger.entries if not entry.in_full]
         free = sum(entry.free for entry in entries if not entry.excluded)
         return max(0, min(free, len(entries) * self.allowance() - self.ledger.spent))
+
+    def state(self) -> dict[str, Any]:
+        """What it keeps besides the ledger, as plain JSON values."""
+        return {"belief": self.belief.state()}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.belief = Belief.from_state(state["belief"])

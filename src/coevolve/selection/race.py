@@ -1,13 +1,15 @@
 """Our policy: screen each newcomer briefly, then run whatever could still change the winner."""
 
 from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from coevolve.selection.ledger import FREE, OUT, Ledger
-from coevolve.selection.model import Forecast
-from coevolve.selection.model.lessons import information, lessons, no_room, promise
-from coevolve.selection.pace import Pace
+from coevolve.selection.model import Belief, Outlook, Prospects
+from coevolve.selection.model.lineage import Lineage, Readings
+from coevolve.selection.pace import LineagePace, Pace
 from coevolve.selection.patience import PatientPace
 from coevolve.selection.policy import Options, Policy
 from coevolve.selection.purse import Purse
@@ -15,6 +17,7 @@ from coevolve.selection.standings import Standings
 from coevolve.selection.values import Cell, Floats, Ints
 
 SCREENED_AT_ONCE = 8
+REGROUPED_AFTER = 4  # allowances: as the rivals in the circle fall, others must get their turn
 LEADER_BONUS = 2  # the leader will also be compared with candidates that are still to come
 
 
@@ -26,7 +29,9 @@ class Race(Policy):
     def __init__(self, ledger: Ledger, options: Options) -> None:
         super().__init__(ledger, options)
         full_run = self.pool.size * self.pool.repeats
-        self._pace = Pace() if options.tolerance is None else PatientPace(options.tolerance, full_run)
+        self._score_pace = Pace() if options.tolerance is None else PatientPace(options.tolerance, full_run)
+        self._lineage = Lineage(ledger, self.model.table)
+        self._readings = self._lineage.blank
         # Tasks that look alike are taken in an order of chance, not in that of the user's file.
         self._luck = 1 + 0.1 * np.random.default_rng([options.seed, 2]).random(self.pool.size)
 
@@ -43,25 +48,63 @@ class Race(Policy):
             cells = self._plan()
         return cells
 
+    def abilities(self) -> Floats | None:
+        if not self._follows_lineage:
+            return None
+        hope = self.model.update(self.belief, [])[0].hope
+        readings, _ = self._lineage.update(self._lineage.regroup(self._readings, hope, []))
+        abilities = np.full(len(self.ledger.entries), np.nan)
+        abilities[readings.rows] = readings.ability
+        return abilities
+
+    def state(self) -> dict[str, Any]:
+        return {**super().state(), "readings": self._readings.state()}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        super().restore(state)
+        self._readings = Readings.from_state(state["readings"], self.pool.size)
+
+    @property
+    def _follows_lineage(self) -> bool:
+        """Whether the race is for the next parent, and not for the best score on these tasks."""
+        return self.options.tolerance is None and not self.ledger.finished and self._lineage.applies
+
+    @property
+    def _pace(self) -> Pace:
+        return LineagePace() if self._follows_lineage else self._score_pace
+
+    def _look(self, newcomers: list[int]) -> tuple[Belief, Readings, Outlook]:
+        belief, readings = self.belief, self._readings
+        if not self._follows_lineage:
+            belief, forecast = self.model.update(belief, newcomers)
+            return belief, readings, Prospects(forecast)
+        entries = self.ledger.entries
+        running = any(not entries[row].excluded for row in readings.rows.tolist())
+        stale = len(self.ledger) - belief.outcomes > REGROUPED_AFTER * self.allowance()
+        if newcomers or stale or not running or readings.rows[-1] < len(entries) - 1:
+            belief, _ = self.model.update(belief, newcomers)
+            readings = self._lineage.regroup(readings, belief.hope, newcomers)
+        return belief, *self._lineage.update(readings)
+
     def _plan(self) -> list[Cell]:
         purse = self._purse()
         newcomers = dict(list(self._unscreened(purse).items())[:SCREENED_AT_ONCE])
         credit = purse.granted - purse.spent - (0 if self.ledger.finished else self._pace.saved(purse))
         if not newcomers and credit <= 1e-9:
             return []
-        belief, forecast = self.model.update(self.belief, list(newcomers))
-        standings = Standings(forecast, self.ledger, self._pace)
+        belief, readings, outlook = self._look(list(newcomers))
+        standings = Standings(outlook, self.ledger, self._pace)
         cells = []
         for row, size in newcomers.items():
-            cells += self._batch(forecast, standings, np.searchsorted(forecast.rows, [row]), purse, size)
+            cells += self._batch(outlook, standings, np.searchsorted(outlook.rows, [row]), purse, size)
         if not newcomers and len(standings.runners):
-            for cell in self._batch(forecast, standings, standings.runners, purse):
+            for cell in self._batch(outlook, standings, standings.runners, purse):
                 if credit > 1e-9 and purse.granted - purse.spent >= purse.price(*cell):
                     cells.append(cell)
                     credit -= purse.price(*cell)
                     purse.spent += purse.price(*cell)
         if cells:
-            self.belief = belief
+            self.belief, self._readings = belief, readings
         return cells
 
     def _purse(self) -> Purse:
@@ -76,32 +119,31 @@ class Race(Policy):
             if entry.done + out[row] < due and entry.free and not entry.in_full and not entry.excluded
         }
 
-    def _worth(self, forecast: Forecast, standings: Standings, run: Ints, purse: Purse) -> Floats:
+    def _worth(self, outlook: Outlook, standings: Standings, run: Ints, purse: Purse) -> Floats:
         """[run, task]: what a trial is worth for its price; 0 where none is left to run."""
         rivals, urgency = standings.rivals_with(run)
-        worth: Floats = urgency @ lessons(forecast, run, rivals, standings.leader) + 1e-100
+        worth: Floats = urgency @ outlook.lessons(run, rivals, standings.leader) + 1e-100
         worth[run == standings.leader] *= LEADER_BONUS
         for values, place in zip(worth, run, strict=True):
-            row = int(forecast.rows[place])
+            row = int(outlook.rows[place])
             values *= self.ledger.count(row, FREE) > 0
             if self.ledger.out:  # trials that are out will teach part of the same
                 out = self.ledger.count(row, OUT)
-                values /= (1 + out) ** 2 * (1 + information(forecast, place, out)) ** 2
-        if self._pace.curiosity:
-            worth /= (1 + forecast.evidence.counts.sum(0)) ** self._pace.curiosity
-        return worth * self._luck * promise(forecast) / purse.dearness(forecast.rows[run])
+                values /= (1 + out) ** 2 * (1 + outlook.information(place, out)) ** 2
+        worth /= self._pace.familiarity(outlook)
+        return worth * self._luck * outlook.promise() / purse.dearness(outlook.rows[run])
 
     def _batch(
-        self, forecast: Forecast, standings: Standings, run: Ints, purse: Purse, size: int = 0
+        self, outlook: Outlook, standings: Standings, run: Ints, purse: Purse, size: int = 0
     ) -> list[Cell]:
         """The worthiest tasks of whichever candidate in `run` has the worthiest one."""
-        worths = self._worth(forecast, standings, run, purse)
+        worths = self._worth(outlook, standings, run, purse)
         best = int(worths.max(1).argmax())
-        row, worth = int(forecast.rows[run[best]]), worths[best]
+        row, worth = int(outlook.rows[run[best]]), worths[best]
         size = size or self._pace.batch(purse, self.ledger.entries[row].done)
         order = np.argsort(-worth)[: np.count_nonzero(worth)]
         # A child can only lose where its parent passed, so such tasks get at most half of its trials.
-        closed, taken = no_room(forecast, run[best]), self.pool.repeats - self.ledger.count(row, FREE)
+        closed, taken = outlook.no_room(run[best]), self.pool.repeats - self.ledger.count(row, FREE)
         quota = (taken.sum() + size) // 2 - taken @ closed
         over_quota = closed[order] & (closed[order].cumsum() > quota)
         return [(row, column) for column in order[np.argsort(over_quota, kind="stable")[:size]].tolist()]

@@ -13,7 +13,6 @@ from coevolve.plugins import resolve
 from coevolve.selection.estimates import as_estimate, estimate_table
 from coevolve.selection.ledger import DONE, DROPPED, FREE, OUT, Ledger
 from coevolve.selection.meter import Meter
-from coevolve.selection.model import Belief
 from coevolve.selection.policy import POLICIES, Options, Policy
 from coevolve.selection.pool import Costs, Groups, History, Pool, name_of
 from coevolve.selection.values import Cell, Estimate, Trial, number, whole
@@ -176,17 +175,17 @@ class Selector:
         return {name: as_estimate(name, table[row]) for name, row in self._rows.items()}
 
     def best(self) -> Estimate:
-        """The leader among the candidates that have run and are not excluded; the earliest in a tie."""
-        entries = self._ledger.entries
-        running = [row for row, entry in enumerate(entries) if not entry.excluded]
-        if not running:
-            raise InputError("no candidate is in the running")
-        tried = [row for row in running if entries[row].done] or running
-        if self._policy.scores() is None:  # the model's hopes alone never make a winner
-            tried = [row for row in tried if entries[row].total] or tried[:1]
-        table = estimate_table(self._policy)
-        row = tried[table[tried, 0].round(12).argmax()]
-        return as_estimate(entries[row].name, table[row].tolist())
+        """The highest score of a candidate that has run and is not excluded; the earliest in a tie."""
+        eligible, table = self._eligible(), estimate_table(self._policy)
+        row = eligible[table[eligible, 0].round(12).argmax()]
+        return as_estimate(self._ledger.entries[row].name, table[row].tolist())
+
+    def leader(self) -> str:
+        """The candidate to build on. It is the best, unless `race` puts that one's score down to luck."""
+        eligible, abilities = self._eligible(), self._policy.abilities()
+        if abilities is None or np.isnan(abilities[eligible]).all():
+            return self.best().candidate
+        return self._ledger.entries[eligible[np.nanargmax(abilities[eligible].round(9))]].name
 
     def state(self) -> dict[str, Any]:
         """Plain JSON values from which `from_state` carries on. Trials that are out stay out."""
@@ -194,7 +193,7 @@ class Selector:
             "format": STATE_FORMAT,
             "arguments": {"policy": self.policy, **self._pool.arguments(), **asdict(self._options)},
             "ledger": self._ledger.state(),
-            "belief": self._policy.belief.state(),
+            **self._policy.state(),
             "iteration": self._iteration,
             "queue": [list(cell) for cell in self._queue],
         }
@@ -209,13 +208,23 @@ class Selector:
             arguments["history"] = {str(i): dict(row) for i, row in enumerate(arguments["history"])}
             selector = cls(**arguments)
             selector._ledger.restore(state["ledger"])
-            selector._policy.belief = Belief.from_state(state["belief"])
+            selector._policy.restore(state)
             selector._iteration = state["iteration"]
             selector._queue.extend((row, column) for row, column in state["queue"])
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(f"the selector's state is damaged: {error!r}") from error
         selector._rows = {entry.name: row for row, entry in enumerate(selector._ledger.entries)}
         return selector
+
+    def _eligible(self) -> list[int]:
+        entries = self._ledger.entries
+        running = [row for row, entry in enumerate(entries) if not entry.excluded]
+        if not running:
+            raise InputError("no candidate is in the running")
+        tried = [row for row in running if entries[row].done] or running
+        if self._policy.scores() is None:  # the model's hopes alone never make a winner
+            return [row for row in tried if entries[row].total] or tried[:1]
+        return tried
 
     def _plan(self) -> bool:
         """Queue the next batch, baselines before all else, and the tasks known to be long first."""

@@ -5,20 +5,20 @@ import math
 import numpy as np
 
 from coevolve.selection.ledger import Ledger
-from coevolve.selection.model import Forecast
+from coevolve.selection.model import Outlook
 from coevolve.selection.pace import Pace
 from coevolve.selection.values import Floats, Ints
 
 
 class Standings:
-    """Candidates are given by their places in the forecast."""
+    """Candidates are given by their places in the outlook."""
 
-    def __init__(self, forecast: Forecast, ledger: Ledger, pace: Pace) -> None:
-        entries = [ledger.entries[row] for row in forecast.rows.tolist()]
+    def __init__(self, outlook: Outlook, ledger: Ledger, pace: Pace) -> None:
+        entries = [ledger.entries[row] for row in outlook.rows.tolist()]
         running = np.array([not entry.excluded for entry in entries])
         free = np.array([entry.free > 0 for entry in entries])
-        self.leader = leader = int(np.where(running, forecast.mean, -1).argmax())
-        gap, doubt = pace.gaps(forecast, leader)
+        self.leader = leader = int(np.where(running, outlook.mean, -1).argmax())
+        gap, doubt = pace.gaps(outlook, leader)
         # How fast the expected loss from choosing the leader falls with the variance of each gap.
         self._urgency = (np.exp(-0.5 * (gap / pace.reach) ** 2) + 1e-9 / (1 + gap**2)) / doubt
 
@@ -28,7 +28,7 @@ class Standings:
         self._rivals = rivals[np.argsort(-(self._urgency * doubt**2)[rivals])[: pace.rivals]]
 
         self.runners: Ints  # those whose trials may be worth their price
-        if (early := pace.early_runners(ledger, forecast.rows, gap)) is not None:
+        if (early := pace.early_runners(ledger, outlook.rows, gap)) is not None:
             self.runners = early
         elif sum(doubt[rival] * _expected_excess(gap[rival]) for rival in self._rivals) > pace.settled:
             self.runners = np.append(self._rivals, leader)

@@ -107,7 +107,7 @@ class Standings:
             tally = self._prices.tallies.get(name)
             measured = (tally.trials, tally.crashes, tally.means()) if tally else (0, 0, {})
             lines.append(Ranked(*estimate, *measured, self._excluded.get(name, "")))
-        leader = self.selector.best().candidate if len(self._excluded) < len(lines) else None
+        leader = self.selector.leader() if len(self._excluded) < len(lines) else None
         lines.sort(
             key=lambda line: (not line.trials, line.candidate != leader, bool(line.excluded), -line.mean)
         )

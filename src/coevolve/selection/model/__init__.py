@@ -2,5 +2,7 @@
 
 from coevolve.selection.model.belief import Belief, Model
 from coevolve.selection.model.forecast import Forecast
+from coevolve.selection.model.outlook import Outlook
+from coevolve.selection.model.prospects import Prospects
 
-__all__ = ["Belief", "Forecast", "Model"]
+__all__ = ["Belief", "Forecast", "Model", "Outlook", "Prospects"]

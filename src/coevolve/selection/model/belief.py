@@ -37,6 +37,17 @@ class Belief:
     traits: Floats
     learned_at: Floats  # the numbers of the baselines' and of the other outcomes at that time
 
+    @property
+    def hope(self) -> Floats:
+        """Each candidate's score if it does somewhat better than expected."""
+        hope: Floats = (self.candidates[:, MEAN] + self.candidates[:, HIGH]) / 2
+        return hope
+
+    @property
+    def outcomes(self) -> int:
+        """How many it has taken in."""
+        return int(self.candidates[:, SEEN].sum())
+
     def state(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name).tolist() for field in fields(self)}
 
@@ -50,7 +61,7 @@ class Model:
     """Turns a belief and the outcomes since into a new belief."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._pool, self._table = ledger, ledger.pool, Table(ledger)
+        self._ledger, self._pool, self.table = ledger, ledger.pool, Table(ledger)
         self.costs = Meter(ledger, "costs", self._pool.costs)
         self._history = _pooled_history(self._pool.history)
         easiness = np.stack([np.zeros(self._pool.size), np.ones(self._pool.size)])
@@ -67,7 +78,7 @@ class Model:
         return self._last[2]
 
     def _update(self, belief: Belief, wanted: list[int]) -> tuple[Belief, Forecast]:
-        self._table.sync()
+        self.table.sync()
         entries, known = self._ledger.entries, belief.candidates
         if len(entries) > len(known):
             level = known[-1, ABILITY] if len(known) else 0.0
@@ -91,7 +102,7 @@ class Model:
         entries, candidates = self._ledger.entries, belief.candidates
         if len(entries) <= FIELD:
             return np.arange(len(entries))
-        hope = (candidates[:, MEAN] + candidates[:, HIGH]) / 2
+        hope = belief.hope
         hope[[entry.excluded for entry in entries]] = -1
         hope[np.argmax(np.where(hope < 0, -1, candidates[:, MEAN]))] = 4
         hope[[parent for row in needed[-8:] if (parent := entries[row].parent) is not None]] += 2
@@ -101,7 +112,7 @@ class Model:
     def _refit(
         self, belief: Belief, rows: Ints, done: Ints, outcomes: Ints, log_prices: Floats
     ) -> tuple[Belief, Forecast]:
-        table, distance = self._table, self._table.distance(rows)
+        table, distance = self.table, self.table.distance(rows)
         counts, totals = table.counts[rows], table.totals[rows]
         if not self._prior or not np.array_equal(self._prior.rows, rows):
             baselines = np.array([self._ledger.entries[row].baseline for row in rows.tolist()], float)
@@ -132,7 +143,7 @@ class Model:
             return None
         outside = belief.candidates[:, SEEN] > 0
         outside[rows] = False
-        counts, totals = self._table.counts[:size], self._table.totals[:size]
+        counts, totals = self.table.counts[:size], self.table.totals[:size]
         moments = self._history + _moments(outside, belief.candidates[:, ABILITY], counts, totals)
         trials = moments[0]
         mean, square, score = moments[1:] / np.maximum(trials, 1)

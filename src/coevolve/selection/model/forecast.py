@@ -50,12 +50,6 @@ class Forecast:
             + by_noise
         )
 
-    def doubt_against(self, place: int) -> Floats:
-        """The standard deviation of each score's difference from this one."""
-        variance = self.covariance.diagonal()
-        doubt: Floats = np.sqrt(np.maximum(variance + variance[place] - 2 * self.covariance[place], 1e-18))
-        return doubt
-
     def third_moment(self) -> Floats:
         """Of each score's noise. A trial that will likely fail can only surprise upwards, and the reverse."""
         traits, others = self.evidence.traits, self.open - self.unit

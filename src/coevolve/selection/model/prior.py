@@ -28,12 +28,12 @@ SHARES = np.column_stack([SPREAD**2 * (1 - INHERITS), SPREAD**2 * INHERITS, CLIM
 LOG_ODDS = -0.5 * np.log(SPREAD / USUAL_SPREAD) ** 2
 
 
-def _normalised(log_weights: Floats) -> Floats:
+def normalised(log_weights: Floats) -> Floats:
     weights: Floats = np.exp(log_weights - log_weights.max())
     return weights / float(weights.sum())
 
 
-FIRST_WEIGHTS = _normalised(LOG_ODDS)
+FIRST_WEIGHTS = normalised(LOG_ODDS)
 
 
 class AbilityPrior:
@@ -69,4 +69,4 @@ class AbilityPrior:
         system = np.eye(len(shift)) + covariances @ precision
         moves = np.linalg.solve(system, covariances @ pull[:, :, None])[:, :, 0]
         evidence = (means * (shift + pull) + pull * moves).sum(1) - np.linalg.slogdet(system)[1]
-        return _normalised(LOG_ODDS + evidence / 2)
+        return normalised(LOG_ODDS + evidence / 2)

@@ -40,6 +40,9 @@ class Table:
         """How many steps from parent to child lie between each two of these candidates."""
         return self._distance[rows][:, rows]
 
+    def distance_from(self, row: int) -> Floats:
+        return self._distance[row, : self._rows].copy()
+
 
 def nearest(distance: Floats, seen: np.ndarray) -> Ints:
     """For each candidate and task, the closest candidate that has been `seen` on that task.
