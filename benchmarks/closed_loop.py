@@ -104,7 +104,7 @@ def search(seed, policy, fraction):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--episodes", type=int, default=100)
+    parser.add_argument("--episodes", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=200)
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.episodes)

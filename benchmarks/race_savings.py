@@ -1,6 +1,6 @@
 """What `race` saves on recorded results: against successive halving, in dollars, and by racing the baselines.
 
-    python benchmarks/race_savings.py {halving,dollars,start} [MATRIX ...] [--episodes N]
+    python benchmarks/race_savings.py {halving,dollars,budgets,start} [MATRIX ...] [--episodes N]
 
 An episode takes up to 42 of a matrix's candidates, in a random order, on up to 150 of its tasks. Regret
 is the best true score less the winner's. Matrices weigh alike: regrets are pooled as shares of a blind
@@ -10,6 +10,8 @@ pick's.
 import argparse
 import json
 import math
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,7 @@ from coevolve.tables.matrix import read_matrix
 MATRICES = Path(__file__).resolve().parents[2] / "shared" / "data" / "matrices"
 CANDIDATES, TASKS = 42, 150
 FRACTIONS = (0.0125, 0.025, 0.05, 0.1, 0.2)
+BILLS = "trials", "trials_with_baselines", "dollars", "dollars_with_baselines"
 
 
 class Halving(Policy):
@@ -62,39 +65,53 @@ class Halving(Policy):
 
 
 def measure(seasons, policy, fraction, **options):
-    """The pooled regret with its 90% margin, and the mean trials and dollars of an episode."""
-    shares, variances, bills = [], [], []
+    """[matrix, episode, figure]: the regret as a share of a blind pick's, and the bills."""
+    results = []
     for episodes in seasons:
-        plays = [play(episode, policy, fraction, **options) for episode in episodes]
-        blind = 100 * np.mean([episode.truth.max() - episode.truth.mean() for episode in episodes])
-        regrets = np.array([figures.regret for figures in plays]) / blind
-        shares.append(regrets.mean())
-        variances.append(regrets.var() / len(regrets))
-        bills += [(f.trials, f.trials_with_baselines, f.dollars, f.dollars_with_baselines) for f in plays]
-    names = "trials", "trials_with_baselines", "dollars", "dollars_with_baselines"
-    result = {"regret": np.mean(shares), "margin": 1.645 * np.sqrt(sum(variances)) / len(seasons)}
-    result |= dict(zip(names, np.array(bills, float).mean(0), strict=True))
-    figures = "  ".join(f"{name} {value:.4g}" for name, value in result.items() if np.isfinite(value))
+        with ProcessPoolExecutor() as pool:
+            plays = pool.map(
+                partial(play, policy=policy, fraction=fraction, **options), episodes, chunksize=5
+            )
+            blind = 100 * np.mean([episode.truth.max() - episode.truth.mean() for episode in episodes])
+            results.append([(f.regret / blind, *(getattr(f, name) for name in BILLS)) for f in plays])
+    results = np.array(results, float)
+    margin = 1.645 * np.sqrt(results[:, :, 0].var(1).mean() / results[:, :, 0].size)
+    shown = {**pooled(results), "regret_margin": margin}
+    figures = "  ".join(f"{name} {value:.4g}" for name, value in shown.items() if np.isfinite(value))
     print(f"{policy.split(':')[-1]:>9} {fraction:<6} {options or ''}  {figures}", flush=True)
-    return result
+    return results
+
+
+def pooled(results):
+    return dict(zip(("regret", *BILLS), results.mean((0, 1)), strict=True))
+
+
+def saving(published, curve, unit):
+    """How many times less is spent where the curve comes down to the published regret for good; 0 if never."""
+    published, curve = pooled(published), [pooled(point) for point in curve]
+    worse = [i for i, point in enumerate(curve) if point["regret"] > published["regret"]]
+    if worse and worse[-1] == len(curve) - 1:
+        return 0.0
+    low, high = curve[worse[-1] : worse[-1] + 2] if worse else (curve[0], curve[0])
+    part = (low["regret"] - published["regret"]) / (low["regret"] - high["regret"]) if worse else 0
+    return round(published[unit] / (low[unit] * (high[unit] / low[unit]) ** part), 2)
 
 
 def savings(published, curve, unit):
-    """How many times less is spent where the curve comes down to the published regret for good."""
-    worse = [i for i, point in enumerate(curve) if point["regret"] > published["regret"]]
-    if worse and worse[-1] == len(curve) - 1:
-        return None
-    low, high = curve[worse[-1] : worse[-1] + 2] if worse else (curve[0], curve[0])
-    part = (low["regret"] - published["regret"]) / (low["regret"] - high["regret"]) if worse else 0
-    return {
-        key: round(published[key] / (low[key] * (high[key] / low[key]) ** part), 1)
-        for key in (unit, f"{unit}_with_baselines")
-    }
+    """Without the baselines and with them, and the first one's 90% interval over episodes."""
+    episodes = published.shape[1]
+    draws = np.random.default_rng(0).integers(episodes, size=(400, episodes))
+    again = [saving(published[:, draw], [point[:, draw] for point in curve], unit) for draw in draws]
+    figures = {key: saving(published, curve, key) for key in (unit, f"{unit}_with_baselines")}
+    return {**figures, "interval": np.percentile(again, [5, 95]).round(2).tolist()}
 
 
 def halving(seasons):
     regrets = {
-        fraction: [round(measure(seasons, p, fraction)["regret"], 3) for p in ("race", "__main__:Halving")]
+        fraction: [
+            round(pooled(measure(seasons, policy, fraction))["regret"], 3)
+            for policy in ("race", "__main__:Halving")
+        ]
         for fraction in FRACTIONS
     }
     print("target: race has the lower regret at every fraction")
@@ -102,16 +119,24 @@ def halving(seasons):
 
 
 def dollars(seasons):
+    """The race stops by itself where a point would cost more than a share of the published method's bill."""
     published = measure(seasons, "coevolve", 0.2)
-    a_candidate = published["dollars"] / (len(seasons[0][0].parents) - 2)
-    curves = {
-        "budget_in_dollars": [
-            measure(seasons, "race", 0.2, dollars=round(float(a_candidate) / times, 3))
-            for times in (10, 7, 5, 3)
-        ],
-        "budget_in_trials": [measure(seasons, "race", fraction) for fraction in FRACTIONS[1:4]],
-    }
+    bill = float(pooled(published)["dollars"])
+    curve = [measure(seasons, "race", 0.2, point_value=round(bill / times, 2)) for times in (32, 24, 18)]
     print("target: the published method's regret for 10 times fewer dollars, the baselines' apart")
+    return savings(published, curve, "dollars")
+
+
+def budgets(seasons):
+    """The race spends all that it is given."""
+    published = measure(seasons, "coevolve", 0.2)
+    a_candidate = float(pooled(published)["dollars"]) / (len(seasons[0][0].parents) - 2)
+    curves = {
+        "in_dollars": [
+            measure(seasons, "race", 0.2, dollars=round(a_candidate / times, 3)) for times in (10, 7, 5)
+        ],
+        "in_trials": [measure(seasons, "race", fraction) for fraction in FRACTIONS[:3]],
+    }
     return {name: savings(published, curve, "dollars") for name, curve in curves.items()}
 
 
@@ -124,13 +149,14 @@ def start(seasons):
 
 
 def main():
-    questions = {"halving": halving, "dollars": dollars, "start": start}
+    questions = {"halving": halving, "dollars": dollars, "budgets": budgets, "start": start}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("question", choices=questions)
     parser.add_argument("matrices", nargs="*", type=Path)
     parser.add_argument("--episodes", type=int, default=20, help="for each matrix")
     args = parser.parse_args()
-    paths = args.matrices or sorted(MATRICES.glob("*costs.csv" if args.question == "dollars" else "*.csv"))
+    priced = args.question in ("dollars", "budgets")
+    paths = args.matrices or sorted(MATRICES.glob("*costs.csv" if priced else "*.csv"))
     if not paths:
         parser.error(f"there are no matrices in {MATRICES}; name some")
     grids = [Grid(read_matrix(path)) for path in paths]

@@ -7,7 +7,7 @@ import pytest
 from coevolve import Selector
 from coevolve.selection.model.lineage import CIRCLE
 from coevolve.selection.model.margins import Margins, Tasks
-from tests.selection.drive import add, drain, outcomes, replay, selector_for
+from tests.selection.drive import add, drain, outcomes, replay, selector_for, started
 
 
 def known(selector, name, parent, scores):
@@ -149,3 +149,16 @@ def test_history_tells_a_family_where_the_edge_is():
     selector.add_candidate("a")
     selector.add_candidate("b", "a")
     assert all(45 <= trial.task < 55 for trial in selector.ask())
+
+
+@pytest.mark.parametrize(("builds_on_the_leader", "least", "most"), [(True, 0, 15), (False, 55, 75)])
+def test_the_more_the_leader_is_built_on_the_less_waits_for_the_end(builds_on_the_leader, least, most):
+    table = outcomes(5, candidates=22, tasks=100, spread=0.1)
+    table[0, ::2] = 0
+    selector = started(table)
+    for row in range(2, len(table)):
+        selector.add_candidate(f"c{row}", selector.leader() if builds_on_the_leader else "c0")
+        drain(selector, table)
+    selector = Selector.from_state(json.loads(json.dumps(selector.state())))
+    assert not selector.ask()
+    assert least <= selector.remaining() <= most

@@ -1,13 +1,22 @@
 """What a trial will cost or how long it will take, learned from the trials so far."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from coevolve.selection.ledger import Ledger
-from coevolve.selection.values import Floats
+from coevolve.selection.values import Floats, Ints
 
 FURTHEST_LEVEL = 1.0  # what holds among usual candidates says little of one that is far off
+LEAST_GUESS = 0.01  # of the typical one, so that a task that was given as free can prove not to be
+TASKS_SHARE = 0.4  # the guess at how much of the scatter of a candidate's log measures is due to the tasks
+GUESS_TRIALS, PASSES = 8, 3
+
+
+class Factors(NamedTuple):
+    by_row: Floats
+    by_task: Floats
+    levels: Floats
 
 
 class Meter:
@@ -17,7 +26,7 @@ class Meter:
         self._ledger, self._measure, self._read = ledger, measure, 0
         self._given = np.full(ledger.pool.size, np.nan) if given is None else given
         self._cells, self._values = np.zeros((2, 0), np.intp), np.zeros(0)
-        self._factors: tuple[Floats, Floats] | None = None
+        self._factors: Factors | None = None
         self.charged_total, self.charged_count = 0.0, 0  # of the measures that count against the budget
         self._any_given = bool(np.isfinite(self._given).any())
 
@@ -27,6 +36,13 @@ class Meter:
 
     def factors(self) -> tuple[Floats, Floats]:
         """Those of the candidates and of the tasks. The tasks' are 0 while nothing is known."""
+        return self._current()[:2]
+
+    def levels(self) -> Floats:
+        """Each candidate's log measure less the usual one; 0 until it has any. One runaway trial moves it little."""
+        return self._current().levels
+
+    def _current(self) -> Factors:
         entries = self._ledger.entries
         if self._ledger.told[self._measure] and self._read < len(self._ledger):
             log = self._ledger.outcomes(self._read)
@@ -39,34 +55,56 @@ class Meter:
             if told.any():
                 self._cells = np.hstack([self._cells, [log.rows[told], log.columns[told]]])
                 self._values, self._factors = np.append(self._values, values[told]), None
-        if self._factors is None or len(self._factors[0]) < len(entries):
+        if self._factors is None or len(self._factors.by_row) < len(entries):
             self._factors = self._fit(len(entries))
         return self._factors
 
-    def levels(self) -> Floats:
-        """Each candidate's log measure less the usual one; 0 until it has any. One runaway trial moves it little."""
-        by_row, by_task = self.factors()
-        if not (paid := self._values > 0).any():  # a free trial may be the task's doing, or a cache's
-            return np.zeros(len(by_row))
-        rows, columns = self._cells[:, paid]
-        logs = np.log(self._values[paid] / by_task[columns])
-        trials = np.bincount(rows, minlength=len(by_row))
-        levels: Floats = np.bincount(rows, logs - logs.mean(), len(by_row)) / (trials + 0.5)
-        levels[trials > 0] -= levels[trials > 0].mean()
-        return levels.clip(-FURTHEST_LEVEL, FURTHEST_LEVEL)
-
-    def _fit(self, size: int) -> tuple[Floats, Floats]:
-        """Match the totals of each candidate and each task in turn. A guess counts as one trial."""
+    def _fit(self, size: int) -> Factors:
         (rows, columns), values, given = self._cells, self._values, np.isfinite(self._given)
         given &= bool(self._given[given].any())  # prices that are all 0 say nothing
         known = self._given[given] if given.any() else values
         guess = np.where(given, self._given, known.mean() if len(known) else 0.0)
-        by_row, by_task, typical = np.ones(size), guess, guess.mean()
+        levels, typical = np.zeros(size), guess.mean()
         if not len(values) or not typical:
-            return by_row, by_task
-        row_totals, task_totals = np.bincount(rows, values, size), np.bincount(columns, values, len(guess))
-        for _ in range(2):
-            by_row = (row_totals + typical / 4) / (np.bincount(rows, by_task[columns], size) + typical / 4)
-            by_task = (task_totals + guess) / (np.bincount(columns, by_row[rows], len(guess)) + 1)
-        measured = np.bincount(rows, minlength=size) > 0
-        return np.where(measured, by_row, by_row[measured].mean()), by_task
+            return Factors(np.ones(size), guess, levels)
+        # A free trial may be the task's doing, or a cache's. It tells how often one pays, not how much.
+        paid, guess = values > 0, np.maximum(guess, LEAST_GUESS * typical)
+        trials, payments = np.bincount(rows, minlength=size), np.bincount(rows, paid, size)
+        by_row = (payments + 0.25) / (trials + 0.25)
+        by_task = (np.bincount(columns, paid, len(guess)) + 1) / (
+            np.bincount(columns, by_row[rows], len(guess)) + 1
+        )
+        if paid.any():
+            logs = np.log(values[paid]) - np.log(guess)[columns[paid]]
+            levels, task_levels = _split(logs, rows[paid], columns[paid], size, len(guess))
+            by_row, by_task = by_row * np.exp(levels), by_task * np.exp(task_levels)
+        by_task *= guess
+        by_row *= (values.sum() + typical / 4) / (by_row[rows] @ by_task[columns] + typical / 4)
+        by_row[trials == 0] = by_row[trials > 0].mean()
+        return Factors(by_row, by_task, levels.clip(-FURTHEST_LEVEL, FURTHEST_LEVEL))
+
+
+def _split(logs: Floats, rows: Ints, columns: Ints, size: int, tasks: int) -> tuple[Floats, Floats]:
+    """The candidates' and the tasks' parts of these logs. An erratic candidate tells less of a task."""
+    trials = np.bincount(rows, minlength=size)
+
+    def own_part(of: Floats) -> tuple[Floats, float]:
+        means = np.bincount(rows, of, size) / np.maximum(trials, 1)
+        usual = float(means[trials > 0].mean())
+        return (means - usual) * trials / (trials + 0.5), usual
+
+    by_row, usual = own_part(logs)
+    rest = logs - (by_row + usual)[rows]
+    scatter = float(rest @ rest) / len(rest) + 1e-6
+    spread, noise = TASKS_SHARE * scatter, np.full(size, (1 - TASKS_SHARE) * scatter)
+    for _ in range(PASSES):  # of expectation maximisation
+        weights = (1 / noise)[rows]
+        doubt = 1 / (np.bincount(columns, weights, tasks) + 1 / spread)
+        by_task = doubt * np.bincount(columns, weights * rest, tasks)
+        of_tasks = by_task[columns]
+        by_row, usual = own_part(logs - of_tasks)
+        rest = logs - (by_row + usual)[rows]
+        squares = np.bincount(rows, (rest - of_tasks) ** 2 + doubt[columns], size)
+        noise = (squares + GUESS_TRIALS * squares.sum() / len(logs)) / (trials + GUESS_TRIALS)
+        spread = float(np.mean(by_task**2 + doubt))
+    return by_row, by_task + doubt / 2

@@ -27,9 +27,9 @@ class PatientPace(Pace):
     TAIL = 1.3  # after n trials a normal tail is too thin by about this over n
     SHARED_LUCK = 0.4  # strong candidates pass and fail together more than one ability explains
     MOST_BENT = 0.3  # the correction for skew is the first term of a series, which fails far out
-    CURIOSITY = 0.45  # the finalists will run most tasks, so it pays to learn early which of them tell
 
     rivals, reach = 8, 0.7
+    curiosity = 0.45  # the finalists will run most tasks, so it pays to learn early which of them tell
 
     def __init__(self, tolerance: float, full_run: int) -> None:
         self.settled, self._full_run = max(tolerance, Pace.settled), full_run
@@ -56,10 +56,6 @@ class PatientPace(Pace):
         third_moment = forecast.third_moment()
         skew = (third_moment - third_moment[leader]) / doubt**3
         return gap * (1 - np.clip(skew * gap / 6, -self.MOST_BENT, self.MOST_BENT)), doubt
-
-    def familiarity(self, outlook: Outlook) -> Floats:
-        familiarity: Floats = (1 + _forecast(outlook).evidence.counts.sum(0)) ** self.CURIOSITY
-        return familiarity
 
     def early_runners(self, ledger: Ledger, rows: Ints, gap: Floats) -> Ints | None:
         """Until `finish`, a second look at the newcomers that lead or are close."""

@@ -28,17 +28,25 @@ class Options:
     start: str
     dollars: float | None
     tolerance: float | None
+    point_value: float | None
 
     def check(self, policy: str, takes: frozenset[str]) -> None:
         if self.estimator not in (None, "hajek", "difference"):
             raise InputError(f"estimator must be 'hajek' or 'difference', not {self.estimator!r}")
         if self.start not in ("full", "race"):
             raise InputError(f"start must be 'full' or 'race', not {self.start!r}")
-        if self.dollars is not None and not number(self.dollars, "dollars"):
-            raise InputError("dollars must be above 0")
+        for option in ("dollars", "point_value"):
+            if (value := getattr(self, option)) is not None and not number(value, option):
+                raise InputError(f"{option} must be above 0")
         if self.tolerance is not None:
             number(self.tolerance, "tolerance", 1)
-        defaults = {"estimator": None, "start": "full", "dollars": None, "tolerance": None}
+        defaults = {
+            "estimator": None,
+            "start": "full",
+            "dollars": None,
+            "tolerance": None,
+            "point_value": None,
+        }
         for option, default in defaults.items():
             if getattr(self, option) != default and option not in takes:
                 raise InputError(f"the policy {policy!r} cannot use {option}={getattr(self, option)!r}")

@@ -6,15 +6,23 @@ import numpy as np
 
 from coevolve.selection.ledger import Ledger
 from coevolve.selection.meter import Meter
+from coevolve.selection.policy import Options
 from coevolve.selection.values import Floats, Ints
 
-PRICE_FLOOR = 0.25  # of a typical price: a trial that costs next to nothing still takes a worker's time
+# Of a typical price: a trial that costs next to nothing still takes a worker's time, or a trial of the budget.
+PRICE_FLOOR, TRIAL_FLOOR = 0.05, 0.25
+THRIFT = 1.3  # a dear task is often a hopeless one, so its price counts for more than itself
+# One per cent more trials on the contenders cut the expected loss by about HEADWAY per cent; the prior counts
+# as trials too. Set so that the stop comes where a point does cost its stated value.
+HEADWAY, PRIOR_TRIALS = 1.4, 60
+POINT = 0.01
 
 
 class Purse:
     """The state of the budget at one moment. It is in dollars if asked, and as soon as a price is known."""
 
-    def __init__(self, ledger: Ledger, costs: Meter, trials: int, dollars: float | None) -> None:
+    def __init__(self, ledger: Ledger, costs: Meter, trials: int, options: Options) -> None:
+        self._ledger, self._point_value, dollars = ledger, options.point_value, options.dollars
         self._by_row, self._by_task = costs.factors()
         priced = costs.knows and ledger.entries
         self._typical = float(self._by_row.mean() * self._by_task.mean()) if priced else 0.0
@@ -43,8 +51,20 @@ class Purse:
         """[row, task]: what to divide a trial's worth by, so that money steers the choice."""
         if not self._typical:
             return 1.0
-        # Good candidates tend to be the dear ones, and no cheap one can stand in for them.
-        by_row = np.sqrt(self._by_row[rows] / self._by_row.mean())
-        dearness: Floats = np.outer(by_row, self._by_task / self._by_task.mean()) + PRICE_FLOOR
-        # Cheap trials tell less. A budget in trials cannot buy more of them, so price counts for less.
-        return dearness if self.in_dollars else np.sqrt(dearness)
+        by_row, by_task = self._by_row[rows] / self._by_row.mean(), self._by_task / self._by_task.mean()
+        dearness: Floats
+        if self.in_dollars or self._point_value:
+            dearness = np.outer(by_row, by_task**THRIFT) + PRICE_FLOOR
+        else:  # cheap trials tell less, and a budget in trials cannot buy more of them
+            dearness = np.sqrt(np.outer(np.sqrt(by_row), by_task) + TRIAL_FLOOR)
+        return dearness
+
+    def pays(self, leader: int, rivals: Ints, losses: Floats) -> bool:
+        """Whether a dollar more is expected to gain a dollar, given the score that each rival may win by."""
+        if not self._point_value or not self._typical:
+            return True
+        rows, prices = np.append(rivals, leader), self._by_row * self._by_task.mean()
+        entries = [self._ledger.entries[row] for row in rows.tolist()]
+        sunk = prices[rows] @ [0 if entry.in_full else entry.done for entry in entries]
+        price = (np.average(prices[rivals], weights=losses) + prices[leader]) / 2
+        return bool(HEADWAY * losses.sum() / POINT * self._point_value > sunk + PRIOR_TRIALS * price)

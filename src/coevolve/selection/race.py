@@ -9,7 +9,7 @@ import numpy as np
 from coevolve.selection.ledger import FREE, OUT, Ledger
 from coevolve.selection.model import Belief, Outlook, Prospects
 from coevolve.selection.model.lineage import Lineage, Readings
-from coevolve.selection.pace import LineagePace, Pace
+from coevolve.selection.pace import LineagePace, Pace, ThriftyPace
 from coevolve.selection.patience import PatientPace
 from coevolve.selection.policy import Options, Policy
 from coevolve.selection.purse import Purse
@@ -18,20 +18,18 @@ from coevolve.selection.values import Cell, Floats, Ints
 
 SCREENED_AT_ONCE = 8
 REGROUPED_AFTER = 4  # allowances: as the rivals in the circle fall, others must get their turn
-LEADER_BONUS = 2  # the leader will also be compared with candidates that are still to come
 
 
 class Race(Policy):
     """Spends on the trials that most shrink the doubt between the leader and its rivals, for their price."""
 
-    takes = frozenset({"start", "dollars", "tolerance"})
+    takes = frozenset({"start", "dollars", "tolerance", "point_value"})
 
     def __init__(self, ledger: Ledger, options: Options) -> None:
         super().__init__(ledger, options)
-        full_run = self.pool.size * self.pool.repeats
-        self._score_pace = Pace() if options.tolerance is None else PatientPace(options.tolerance, full_run)
         self._lineage = Lineage(ledger, self.model.table)
         self._readings = self._lineage.blank
+        self._leaders_children = self._children = 0  # of those that it has screened
         # Tasks that look alike are taken in an order of chance, not in that of the user's file.
         self._luck = 1 + 0.1 * np.random.default_rng([options.seed, 2]).random(self.pool.size)
 
@@ -58,11 +56,13 @@ class Race(Policy):
         return abilities
 
     def state(self) -> dict[str, Any]:
-        return {**super().state(), "readings": self._readings.state()}
+        children = [self._leaders_children, self._children]
+        return {**super().state(), "readings": self._readings.state(), "children": children}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         super().restore(state)
         self._readings = Readings.from_state(state["readings"], self.pool.size)
+        self._leaders_children, self._children = state["children"]
 
     @property
     def _follows_lineage(self) -> bool:
@@ -71,7 +71,11 @@ class Race(Policy):
 
     @property
     def _pace(self) -> Pace:
-        return LineagePace() if self._follows_lineage else self._score_pace
+        if self.options.tolerance is not None:
+            return PatientPace(self.options.tolerance, self.pool.size * self.pool.repeats)
+        if self._follows_lineage:
+            return LineagePace(self._leaders_children / max(self._children, 1))
+        return ThriftyPace() if self.options.point_value and not self.ledger.related else Pace()
 
     def _look(self, newcomers: list[int]) -> tuple[Belief, Readings, Outlook]:
         belief, readings = self.belief, self._readings
@@ -93,10 +97,14 @@ class Race(Policy):
         if not newcomers and credit <= 1e-9:
             return []
         belief, readings, outlook = self._look(list(newcomers))
-        standings = Standings(outlook, self.ledger, self._pace)
+        standings = Standings(outlook, self.ledger, self._pace, purse)
         cells = []
         for row, size in newcomers.items():
-            cells += self._batch(outlook, standings, np.searchsorted(outlook.rows, [row]), purse, size)
+            place = np.searchsorted(outlook.rows, [row])
+            cells += self._batch(outlook, standings, place, purse, size)
+            if self._follows_lineage and not self.ledger.entries[row].charged:
+                self._children += 1  # until it has run, a child is level with its parent
+                self._leaders_children += bool(outlook.mean[place] > outlook.mean[standings.leader] - 1e-6)
         if not newcomers and len(standings.runners):
             for cell in self._batch(outlook, standings, standings.runners, purse):
                 if credit > 1e-9 and purse.granted - purse.spent >= purse.price(*cell):
@@ -108,7 +116,7 @@ class Race(Policy):
         return cells
 
     def _purse(self) -> Purse:
-        return Purse(self.ledger, self.model.costs, self.allowance(), self.options.dollars)
+        return Purse(self.ledger, self.model.costs, self.allowance(), self.options)
 
     def _unscreened(self, purse: Purse) -> dict[int, int]:
         """The rows that are owed screening trials, and how many."""
@@ -123,14 +131,14 @@ class Race(Policy):
         """[run, task]: what a trial is worth for its price; 0 where none is left to run."""
         rivals, urgency = standings.rivals_with(run)
         worth: Floats = urgency @ outlook.lessons(run, rivals, standings.leader) + 1e-100
-        worth[run == standings.leader] *= LEADER_BONUS
+        worth[run == standings.leader] *= self._pace.leader_bonus
         for values, place in zip(worth, run, strict=True):
             row = int(outlook.rows[place])
             values *= self.ledger.count(row, FREE) > 0
             if self.ledger.out:  # trials that are out will teach part of the same
                 out = self.ledger.count(row, OUT)
                 values /= (1 + out) ** 2 * (1 + outlook.information(place, out)) ** 2
-        worth /= self._pace.familiarity(outlook)
+        worth /= (1 + self.model.table.runs) ** self._pace.curiosity
         return worth * self._luck * outlook.promise() / purse.dearness(outlook.rows[run])
 
     def _batch(

@@ -37,6 +37,8 @@ class Selector:
         dollars: What each candidate adds to the budget in money, in place of trials.
         tolerance: Makes the budget a cap. Newcomers only get a short look, and `finish` races until the
             winner is expected to trail the best by no more than this score.
+        point_value: The dollars that 0.01 of the winner's score is worth. Makes the budget a cap: the race
+            stops once more trials are expected to gain less than they cost.
         history: `{harness: {task: score}}` from other runs, which tells which tasks are hard.
 
     A call that raises `InputError` has changed nothing.
@@ -57,11 +59,12 @@ class Selector:
         start: str = "full",
         dollars: float | None = None,
         tolerance: float | None = None,
+        point_value: float | None = None,
         history: History | None = None,
     ) -> None:
         self._pool = Pool(tasks, fraction, groups, counts, costs, repeats, history)
         self._ledger = Ledger(self._pool)
-        self._options = Options(whole(seed, "seed"), estimator, start, dollars, tolerance)
+        self._options = Options(whole(seed, "seed"), estimator, start, dollars, tolerance, point_value)
         self._policy: Policy = resolve("policy", str(policy), POLICIES)(self._ledger, self._options)
         self._options.check(policy, self._policy.takes)
         self.policy = policy

@@ -7,13 +7,14 @@ import numpy as np
 from coevolve.selection.ledger import Ledger
 from coevolve.selection.model import Outlook
 from coevolve.selection.pace import Pace
+from coevolve.selection.purse import Purse
 from coevolve.selection.values import Floats, Ints
 
 
 class Standings:
     """Candidates are given by their places in the outlook."""
 
-    def __init__(self, outlook: Outlook, ledger: Ledger, pace: Pace) -> None:
+    def __init__(self, outlook: Outlook, ledger: Ledger, pace: Pace, purse: Purse) -> None:
         entries = [ledger.entries[row] for row in outlook.rows.tolist()]
         running = np.array([not entry.excluded for entry in entries])
         free = np.array([entry.free > 0 for entry in entries])
@@ -27,10 +28,14 @@ class Standings:
         rivals = np.flatnonzero(contested)
         self._rivals = rivals[np.argsort(-(self._urgency * doubt**2)[rivals])[: pace.rivals]]
 
+        losses = np.array([doubt[rival] * _expected_excess(gap[rival]) for rival in self._rivals])
+
         self.runners: Ints  # those whose trials may be worth their price
         if (early := pace.early_runners(ledger, outlook.rows, gap)) is not None:
             self.runners = early
-        elif sum(doubt[rival] * _expected_excess(gap[rival]) for rival in self._rivals) > pace.settled:
+        elif losses.sum() > pace.settled and purse.pays(
+            outlook.rows[leader], outlook.rows[self._rivals], losses
+        ):
             self.runners = np.append(self._rivals, leader)
         else:
             self.runners = np.empty(0, np.intp)

@@ -57,6 +57,7 @@ class SelectionSettings(Settings):
     estimator: str | None = None
     start: str = "full"
     dollars: float | None = None
+    point_value: float | None = None
     history: list[str] = Field(default_factory=list)
     """Matrices of earlier results, which tell which tasks are hard."""
 

@@ -29,9 +29,8 @@ def conditions(project: Project, baselines: Sequence[Entrant] = ()) -> dict[str,
     if baselines:
         # A published policy's estimates hold only for its own draws. A race can be given more or less at will.
         racing = "race" in (config.selection.policy, config.selection.start)  # only a race can race its start
-        selection = config.selection.model_dump(
-            exclude={"fraction", "counts", "dollars", "history"} if racing else None
-        )
+        budget = {"fraction", "counts", "dollars", "history"} if racing else set()
+        selection = config.selection.model_dump(exclude={"point_value", *budget})
         now[BASELINES] = [entrant.identity for entrant in baselines]
         now["[selection] or the seed"] = {"seed": config.search.seed, **selection}
     return now

@@ -30,7 +30,7 @@ class Arm(NamedTuple):
     def configure(self, config: Config) -> Config:
         policy, _, estimator = self.policy.partition("/")
         selection = {"policy": policy, "fraction": self.fraction, "estimator": estimator or None}
-        selection |= {"counts": None, "dollars": None}  # they would override the fraction
+        selection |= dict.fromkeys(("counts", "dollars", "point_value"))  # they would override the fraction
         if policy != "race":
             selection |= {"start": "full", "history": []}
         return replace(

@@ -22,9 +22,9 @@ from coevolve.selection.values import Floats, Ints
 CIRCLE = 24  # the candidates that are fitted at once
 HOPEFULS, BASELINES = 6, 2  # those of them that need not be close to the leader
 KEPT, HERITABLE = 0.85, 0.95  # the share of luck that a generation keeps, of the share that can be kept
-TASK_VARIANCE, FOUNDER_VARIANCE = 11.0, 1.0
+TASK_VARIANCE, FOUNDER_VARIANCE = 8.0, 1.0
 # Each regime: the variance of a child's step in ability, a leap from the baselines or not, and its log-odds.
-STEP, LEAPS, LOG_ODDS = np.array([(0.3, 0, 0), (1.5, 0, -2), (0.3, 1, -2), (1.5, 1, -4)]).T
+STEP, LEAPS, LOG_ODDS = np.array([(0.18, 0, 0), (1.5, 0, -2), (0.18, 1, -2), (1.5, 1, -4)]).T
 SETTLED, MOST_PASSES = 0.5, 6  # outcomes are read again while an ability moves further than this
 
 
@@ -62,8 +62,7 @@ class Lineage:
     def applies(self) -> bool:
         """A fractional score or a repeat tells by itself how near a task's edge a candidate is."""
         ledger = self._ledger
-        related = any(entry.parent is not None for entry in reversed(ledger.entries))
-        return related and ledger.pool.repeats == 1 and not ledger.fractional
+        return ledger.related and ledger.pool.repeats == 1 and not ledger.fractional
 
     def regroup(self, readings: Readings, hope: Floats, wanted: list[int]) -> Readings:
         """Choose the circle: the rows `wanted`, the newest, the most hopeful, and the leader's closest kin."""

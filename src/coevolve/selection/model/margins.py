@@ -11,7 +11,8 @@ LUCK_VARIANCE = 8 / np.pi  # with which the chance to pass is about the sigmoid 
 SUREST = 7.0  # log-odds
 SCORE_PER_ABILITY = 0.1  # roughly; only the stop depends on it
 # A task whose margin is in doubt tells less of an ability, but what it tells of itself serves later trials.
-DOUBT_PENALTY = 0.3
+DOUBT_PENALTY = 0.35
+EDGE = 1.2  # far from its edge a task tells less than the tails of a sigmoid say
 
 
 def chances(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
@@ -77,7 +78,7 @@ class Margins(Outlook):
         covariance = gaps[run, None] - self.tasks.carry[run] @ gaps
         variance, evenness = self._edge(run)
         # Before any outcome a founder's trial tells nothing of a gap, but it should still go to the edge.
-        cuts: Floats = (covariance**2 + 1e-16) * (evenness**2 / variance**DOUBT_PENALTY)[:, :, None]
+        cuts: Floats = (covariance**2 + 1e-16) * (evenness**EDGE / variance**DOUBT_PENALTY)[:, :, None]
         return cuts.transpose(0, 2, 1)
 
     def information(self, place: int, trials: Ints) -> float:

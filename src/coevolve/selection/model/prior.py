@@ -22,7 +22,7 @@ LEVEL_VARIANCE = 6.0
 SLOPE, SLOPE_SD, DRIFT_SD = 0.025, 0.04, 0.1  # for each candidate of a climbing search
 HORIZON = 100  # progress slows after about this many candidates
 LEAP_SD = 4.0  # from the baselines to the rest
-PRICE_SD = 1.0  # of the ability that goes with a unit of log price
+PRICE_SLOPE, PRICE_SD = 0.4, 1.0  # the ability that goes with a unit of log price
 
 SHARES = np.column_stack([SPREAD**2 * (1 - INHERITS), SPREAD**2 * INHERITS, CLIMBS, LEAPS])
 LOG_ODDS = -0.5 * np.log(SPREAD / USUAL_SPREAD) ** 2
@@ -58,13 +58,15 @@ class AbilityPrior:
         # Prices move with every outcome, so they are added without inverting again (Sherman-Morrison).
         mean, precision = self._averaged[1]
         along = precision @ log_prices
-        return mean, precision - np.outer(along, along / (PRICE_SD**-2 + log_prices @ along))
+        return mean + PRICE_SLOPE * log_prices, precision - np.outer(
+            along, along / (PRICE_SD**-2 + log_prices @ along)
+        )
 
     def weights(self, precision: Floats, shift: Floats, log_prices: Floats) -> Floats:
         """Each regime's probability, given the likelihood exp(shift·a − a·precision·a / 2) of abilities a."""
         covariances = LEVEL_VARIANCE + np.tensordot(SHARES, self._parts, 1)
         covariances += PRICE_SD**2 * np.outer(log_prices, log_prices)
-        means = SLOPE * np.outer(CLIMBS, self._time)
+        means = SLOPE * np.outer(CLIMBS, self._time) + PRICE_SLOPE * log_prices
         pull = shift - means @ precision
         system = np.eye(len(shift)) + covariances @ precision
         moves = np.linalg.solve(system, covariances @ pull[:, :, None])[:, :, 0]

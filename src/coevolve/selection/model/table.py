@@ -17,6 +17,7 @@ class Table:
         self._distance = np.zeros((0, 0))
         self._rows = self._read = 0
         self.squares = np.zeros(0)  # each candidate's sum of squared scores
+        self.runs = np.zeros(self.pool.size)  # each task's count of outcomes
 
     def sync(self) -> None:
         entries = self.ledger.entries
@@ -33,6 +34,7 @@ class Table:
         log = self.ledger.outcomes(self._read)
         np.add.at(self.counts, (log.rows, log.columns), 1)
         np.add.at(self.totals, (log.rows, log.columns), log.scores)
+        np.add.at(self.runs, log.columns, 1)
         np.add.at(self.squares, log.rows, log.scores**2)
         self._rows, self._read = len(entries), self._read + len(log.rows)
 
