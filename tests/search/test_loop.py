@@ -36,6 +36,14 @@ def test_every_policy_keeps_to_its_fraction_and_a_second_run_spends_nothing(tmp_
     assert len(toy.log("proposals")) == 3
 
 
+def test_a_race_stops_where_trials_do_not_pay_and_goes_on_once_a_point_is_worth_more(tmp_path):
+    selection = {"policy": "race", "fraction": 0.4, "point_value": 1e-6}
+    toy = Toy(tmp_path, [{"c1": 0.35}, {"c2": 0.45}], tests=0, cost=0.01, selection=selection)
+    assert coevolve.run(toy.folder).trials["search"] == 2  # the screening
+    toy.configure(selection={"point_value": 100})
+    assert coevolve.run(toy.folder).trials["search"] == 8
+
+
 @pytest.mark.parametrize("policy", ["coevolve", "resample"])
 def test_a_search_in_two_parts_is_the_search_in_one(tmp_path, policy):
     whole, parts = (Toy(tmp_path / n, tests=0, selection={"policy": policy, "fraction": 0.3}) for n in "wp")

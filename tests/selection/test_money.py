@@ -106,9 +106,29 @@ def test_a_point_must_be_worth_something(value):
         Selector(range(3), point_value=value)
 
 
-def test_only_the_race_knows_what_a_point_is_worth():
-    with pytest.raises(InputError, match="cannot use point_value"):
-        Selector(range(3), policy="fixed", point_value=1)
+@pytest.mark.parametrize(
+    ("options", "cause"), [({"policy": "fixed"}, "cannot use point_value"), ({"tolerance": 0.01}, "not both")]
+)
+def test_it_refuses_a_value_that_it_could_not_honour(options, cause):
+    with pytest.raises(InputError, match=cause):
+        Selector(range(3), point_value=1, **options)
+
+
+def test_one_dear_long_shot_does_not_end_the_race_among_the_cheap_ones():
+    table = outcomes(5, candidates=8, tasks=100, spread=0.1)
+    prices = np.ones(table.shape)
+    plain = race(table, prices, point_value=100)[2]
+    prices[4], table[4] = 1000, 0
+    assert len(race(table, prices, point_value=100)[2]) > 0.6 * len(plain) > 20
+
+
+@pytest.mark.parametrize("runaway", [500, 1e6])
+def test_a_runaway_trial_raises_only_its_own_candidates_price(runaway):
+    prices = np.ones((8, 10))
+    prices[0, 0] = runaway
+    expected = learned(prices)
+    assert expected[1:, 1:] == pytest.approx(1, abs=0.5)
+    assert expected[0].sum() == pytest.approx(runaway, rel=0.1)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -34,5 +34,9 @@ def test_format_1_opens_whole_and_goes_on(tmp_path):
         assert [rejection.name for rejection in run.rejections()] == ["copy", "copy"]
         assert "skill 1 on task 1" in run.trace(run.visible()[0].id).trace
     assert "Winner: c2" in coevolve.write_report(folder).read_text()
+    with Reader.of(folder) as run:
+        about = run.fact("about")
     assert coevolve.run(folder).trials == result.trials
+    with Reader.of(folder) as run:
+        assert run.fact("about") == about  # settings that it never knew of have not reopened it
     assert coevolve.run(folder, search={"iterations": 3}).trials == {"baseline": 4, "search": 12, "test": 12}

@@ -38,7 +38,7 @@ class Round:
     count: int
     seed: int
     standings: list[Standing]
-    """Best first."""
+    """The one to build on first, then the others by score."""
     try_draft: Callable[[Path, int], list[tuple[Task, Outcome]]]
     """Runs a folder on so many training examples, metered and capped. Raises CandidateError with the
     reason where the draft is unfit, the allowance is used up or there are no training examples."""

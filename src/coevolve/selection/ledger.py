@@ -55,7 +55,7 @@ class Ledger:
         self.opened: dict[int, int] = {}  # iteration: how many outcomes were in at its first trial
         self.spent = 0  # trials charged to the budget, out or done
         self.finished = False
-        self.related = False  # whether any candidate has a parent
+        self.children = 0  # how many candidates have a parent
         self.fractional = False  # whether any score lay between 0 and 1
         self.told = {"costs": False, "seconds": False}  # whether any outcome came with them
         # A flat log of machine floats: millions of outcomes cost no Python objects.
@@ -67,7 +67,7 @@ class Ledger:
     def add(self, name: str, parent: int | None, baseline: bool, in_full: bool, iteration: int) -> None:
         size = self.pool.size * self.pool.repeats
         generation = 0 if parent is None else self.entries[parent].generation + 1
-        self.related |= parent is not None
+        self.children += parent is not None
         self.entries.append(
             Entry(name, parent, baseline, in_full, iteration, generation, bytearray(size), size)
         )

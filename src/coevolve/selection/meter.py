@@ -11,6 +11,7 @@ FURTHEST_LEVEL = 1.0  # what holds among usual candidates says little of one tha
 LEAST_GUESS = 0.01  # of the typical one, so that a task that was given as free can prove not to be
 TASKS_SHARE = 0.4  # the guess at how much of the scatter of a candidate's log measures is due to the tasks
 GUESS_TRIALS, PASSES = 8, 3
+RUNAWAY = 10  # what a trial takes beyond so many times its prediction is put down to its candidate alone
 
 
 class Factors(NamedTuple):
@@ -79,7 +80,11 @@ class Meter:
             levels, task_levels = _split(logs, rows[paid], columns[paid], size, len(guess))
             by_row, by_task = by_row * np.exp(levels), by_task * np.exp(task_levels)
         by_task *= guess
-        by_row *= (values.sum() + typical / 4) / (by_row[rows] @ by_task[columns] + typical / 4)
+        # Logs leave out the long tail, which the bill does not.
+        expected = by_row[rows] * by_task[columns]
+        usual = np.minimum(values, RUNAWAY * expected)
+        own = np.bincount(rows, values - usual, size) / np.where(trials, np.bincount(rows, expected, size), 1)
+        by_row *= own + (usual.sum() + expected.mean() / 4) / (expected.sum() + expected.mean() / 4)
         by_row[trials == 0] = by_row[trials > 0].mean()
         return Factors(by_row, by_task, levels.clip(-FURTHEST_LEVEL, FURTHEST_LEVEL))
 
@@ -107,4 +112,4 @@ def _split(logs: Floats, rows: Ints, columns: Ints, size: int, tasks: int) -> tu
         squares = np.bincount(rows, (rest - of_tasks) ** 2 + doubt[columns], size)
         noise = (squares + GUESS_TRIALS * squares.sum() / len(logs)) / (trials + GUESS_TRIALS)
         spread = float(np.mean(by_task**2 + doubt))
-    return by_row, by_task + doubt / 2
+    return by_row, usual + by_task + doubt / 2

@@ -53,7 +53,7 @@ class LineagePace(Pace):
     curiosity = 0.3  # edges drift, and a task that never runs is never found to have come into play
 
     def __init__(self, heeded: float) -> None:
-        self._heeded = heeded
+        self._heeded = min(heeded, 1)
 
     def saved(self, purse: Purse) -> float:
         return (1 - self._heeded) * super().saved(purse)

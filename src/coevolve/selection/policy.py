@@ -40,6 +40,8 @@ class Options:
                 raise InputError(f"{option} must be above 0")
         if self.tolerance is not None:
             number(self.tolerance, "tolerance", 1)
+            if self.point_value is not None:
+                raise InputError("give tolerance or point_value, not both: each says when to stop")
         defaults = {
             "estimator": None,
             "start": "full",

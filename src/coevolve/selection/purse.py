@@ -52,19 +52,23 @@ class Purse:
         if not self._typical:
             return 1.0
         by_row, by_task = self._by_row[rows] / self._by_row.mean(), self._by_task / self._by_task.mean()
-        dearness: Floats
         if self.in_dollars or self._point_value:
-            dearness = np.outer(by_row, by_task**THRIFT) + PRICE_FLOOR
-        else:  # cheap trials tell less, and a budget in trials cannot buy more of them
-            dearness = np.sqrt(np.outer(np.sqrt(by_row), by_task) + TRIAL_FLOOR)
-        return dearness
+            dearness: Floats = np.outer(by_row, by_task**THRIFT) + PRICE_FLOOR
+            return dearness
+        # Cheap trials tell less. A budget in trials cannot buy more of them, so price counts for less.
+        softened: Floats = np.sqrt(np.outer(np.sqrt(by_row), by_task) + TRIAL_FLOOR)
+        return softened
 
     def pays(self, leader: int, rivals: Ints, losses: Floats) -> bool:
         """Whether a dollar more is expected to gain a dollar, given the score that each rival may win by."""
         if not self._point_value or not self._typical:
             return True
-        rows, prices = np.append(rivals, leader), self._by_row * self._by_task.mean()
+        # It is enough that some of them pay, or one dear long shot would end the race among the cheap ones.
+        order = np.argsort(self._by_row[rivals] / np.maximum(losses, 1e-30), kind="stable")
+        rows, losses = np.append(leader, rivals[order]), losses[order]
         entries = [self._ledger.entries[row] for row in rows.tolist()]
-        sunk = prices[rows] @ [0 if entry.in_full else entry.done for entry in entries]
-        price = (np.average(prices[rivals], weights=losses) + prices[leader]) / 2
-        return bool(HEADWAY * losses.sum() / POINT * self._point_value > sunk + PRIOR_TRIALS * price)
+        prices = self._by_row[rows] * self._by_task.mean()
+        sunk = (prices * [0 if entry.in_full else entry.done for entry in entries]).cumsum()[1:]
+        loss = losses.cumsum()
+        price = (prices[0] + (losses * prices[1:]).cumsum() / np.maximum(loss, 1e-30)) / 2
+        return bool((HEADWAY * loss / POINT * self._point_value > sunk + PRIOR_TRIALS * price).any())

@@ -29,7 +29,7 @@ class Race(Policy):
         super().__init__(ledger, options)
         self._lineage = Lineage(ledger, self.model.table)
         self._readings = self._lineage.blank
-        self._leaders_children = self._children = 0  # of those that it has screened
+        self._leaders_children = 0  # a search rebuilt from its outcomes counts anew, and so saves more
         # Tasks that look alike are taken in an order of chance, not in that of the user's file.
         self._luck = 1 + 0.1 * np.random.default_rng([options.seed, 2]).random(self.pool.size)
 
@@ -56,13 +56,16 @@ class Race(Policy):
         return abilities
 
     def state(self) -> dict[str, Any]:
-        children = [self._leaders_children, self._children]
-        return {**super().state(), "readings": self._readings.state(), "children": children}
+        return {
+            **super().state(),
+            "readings": self._readings.state(),
+            "leaders_children": self._leaders_children,
+        }
 
     def restore(self, state: Mapping[str, Any]) -> None:
         super().restore(state)
         self._readings = Readings.from_state(state["readings"], self.pool.size)
-        self._leaders_children, self._children = state["children"]
+        self._leaders_children = state["leaders_children"]
 
     @property
     def _follows_lineage(self) -> bool:
@@ -74,8 +77,8 @@ class Race(Policy):
         if self.options.tolerance is not None:
             return PatientPace(self.options.tolerance, self.pool.size * self.pool.repeats)
         if self._follows_lineage:
-            return LineagePace(self._leaders_children / max(self._children, 1))
-        return ThriftyPace() if self.options.point_value and not self.ledger.related else Pace()
+            return LineagePace(self._leaders_children / self.ledger.children)
+        return ThriftyPace() if self.options.point_value and not self.ledger.children else Pace()
 
     def _look(self, newcomers: list[int]) -> tuple[Belief, Readings, Outlook]:
         belief, readings = self.belief, self._readings
@@ -102,8 +105,9 @@ class Race(Policy):
         for row, size in newcomers.items():
             place = np.searchsorted(outlook.rows, [row])
             cells += self._batch(outlook, standings, place, purse, size)
-            if self._follows_lineage and not self.ledger.entries[row].charged:
-                self._children += 1  # until it has run, a child is level with its parent
+            entry = self.ledger.entries[row]
+            if self._follows_lineage and entry.parent is not None and not entry.charged:
+                # Until it has run, a child is level with its parent.
                 self._leaders_children += bool(outlook.mean[place] > outlook.mean[standings.leader] - 1e-6)
         if not newcomers and len(standings.runners):
             for cell in self._batch(outlook, standings, standings.runners, purse):

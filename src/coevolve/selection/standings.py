@@ -18,7 +18,7 @@ class Standings:
         entries = [ledger.entries[row] for row in outlook.rows.tolist()]
         running = np.array([not entry.excluded for entry in entries])
         free = np.array([entry.free > 0 for entry in entries])
-        self.leader = leader = int(np.where(running, outlook.mean, -1).argmax())
+        self.leader = leader = int(np.where(running, outlook.mean, -np.inf).argmax())
         gap, doubt = pace.gaps(outlook, leader)
         # How fast the expected loss from choosing the leader falls with the variance of each gap.
         self._urgency = (np.exp(-0.5 * (gap / pace.reach) ** 2) + 1e-9 / (1 + gap**2)) / doubt

@@ -62,7 +62,7 @@ class Lineage:
     def applies(self) -> bool:
         """A fractional score or a repeat tells by itself how near a task's edge a candidate is."""
         ledger = self._ledger
-        return ledger.related and ledger.pool.repeats == 1 and not ledger.fractional
+        return ledger.children > 0 and ledger.pool.repeats == 1 and not ledger.fractional
 
     def regroup(self, readings: Readings, hope: Floats, wanted: list[int]) -> Readings:
         """Choose the circle: the rows `wanted`, the newest, the most hopeful, and the leader's closest kin."""
