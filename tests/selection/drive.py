@@ -29,6 +29,16 @@ def drain(selector, table):
     return asked
 
 
+def bill(selector, table, prices):
+    """Run all that it asks for. Returns what each trial cost."""
+    paid = []
+    while trials := selector.ask():
+        for trial in trials:
+            paid.append(price := float(prices[int(trial.candidate[1:]), int(trial.task[1:])]))
+            selector.tell(trial, score_of(table, trial), cost=price)
+    return paid
+
+
 def started(table, **options):
     """A selector whose two baselines have run."""
     selector = selector_for(table, **options)

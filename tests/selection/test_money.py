@@ -5,17 +5,7 @@ import pytest
 
 from coevolve import Selector
 from coevolve.errors import InputError
-from tests.selection.drive import add, outcomes, score_of, selector_for
-
-
-def bill(selector, table, prices):
-    """Run all that it asks for. Returns what each trial cost."""
-    paid = []
-    while trials := selector.ask():
-        for trial in trials:
-            paid.append(price := float(prices[int(trial.candidate[1:]), int(trial.task[1:])]))
-            selector.tell(trial, score_of(table, trial), cost=price)
-    return paid
+from tests.selection.drive import add, bill, outcomes, score_of, selector_for
 
 
 def race(table, prices, related=False, **options):
@@ -70,7 +60,7 @@ def test_it_stops_about_where_a_point_costs_what_it_is_worth():
             total += len(early + late) + 40 * (truth.max() - truth[int(selector.best().candidate[1:])])
         return total
 
-    assert loss(40) < min(loss(4), loss(1000))
+    assert loss(40) < min(loss(4), loss(400))
 
 
 def test_strangers_wait_for_the_end_with_one_trial_each():

@@ -5,7 +5,7 @@ import pytest
 
 from coevolve import Selector
 from coevolve.selection.model.belief import FIELD
-from tests.selection.drive import add, drain, outcomes, replay, score_of, search, selector_for, started
+from tests.selection.drive import add, bill, drain, outcomes, replay, score_of, search, selector_for, started
 
 
 def regret(selector, table):
@@ -90,10 +90,7 @@ def test_prices_steer_the_choice_and_dollars_bound_it():
     selector, paid = selector_for(table, dollars=3.0), []
     for row in range(len(table) + 1):
         add(selector, row) if row < len(table) else selector.finish()
-        while trials := selector.ask():
-            for trial in trials:
-                selector.tell(trial, score_of(table, trial), cost=(price := prices[int(trial.task[1:])]))
-                paid.append(price)
+        paid += bill(selector, table, np.broadcast_to(prices, table.shape))
     assert 20 < sum(paid[200:]) < 24 + 1.9  # prices are predicted, so the last trial may pass the budget
     assert np.mean(paid[200:]) < 0.4
 
