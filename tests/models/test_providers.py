@@ -1,6 +1,8 @@
 """Each provider's own wire format, from a loopback server: a tool call, its result, and the bill."""
 
+import gc
 import json
+import threading
 
 import pytest
 
@@ -182,3 +184,18 @@ def test_the_usual_key_stays_away_from_a_base_url(monkeypatch, name):
     with scripted_server(lambda body: CASES[name][0]("stop")) as server:
         open_model(ModelSettings(name=name, base_url=server.root)).complete(Request(CHAT))
     assert KEY not in str(server.requests)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_dropped_model_leaves_no_thread_or_connection(connect, name):
+    with scripted_server(lambda body: CASES[name][0]("stop")) as server:
+        before = set(threading.enumerate())
+        model = connect(name, server)
+        model.complete(Request(CHAT))
+        threads = set(threading.enumerate()) - before
+        assert len(threads) >= 2  # the client's, and the server's for as long as the connection is open
+        del model
+        gc.collect()
+        for thread in threads:
+            thread.join(30)
+            assert not thread.is_alive()

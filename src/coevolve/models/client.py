@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+import weakref
 from typing import Any
 
 import tenacity
@@ -29,8 +30,11 @@ class Client:
         self._settings = settings
         self._model = _connect(settings)
         # The library's connections belong to one event loop, which all calling threads share.
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="hosted-model", daemon=True).start()
+        self._loop, dropped = asyncio.new_event_loop(), asyncio.Event()
+        threading.Thread(
+            target=_serve, args=(self._loop, self._model, dropped), name="hosted-model", daemon=True
+        ).start()
+        weakref.finalize(self, self._loop.call_soon_threadsafe, dropped.set).atexit = False
 
     @property
     def reasons(self) -> bool:
@@ -83,6 +87,17 @@ class Client:
                 return Rejected(f"{model} rejected the request: {cause}")
             case _:
                 return InfrastructureError(f"{model} failed: {cause}")
+
+
+def _serve(loop: asyncio.AbstractEventLoop, model: Model, dropped: asyncio.Event) -> None:
+    """Run the loop until its client is dropped, then close the connections and the loop."""
+
+    async def stay_connected() -> None:
+        async with model:
+            await dropped.wait()
+
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        runner.run(stay_connected())
 
 
 def _cause(error: Exception) -> str:
