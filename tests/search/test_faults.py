@@ -1,6 +1,7 @@
 import math
 import shutil
 import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -139,6 +140,20 @@ def test_changed_conditions_are_refused_and_a_restart_keeps_the_old_run(tmp_path
             assert len(earlier.visible()) == 30
         (toy.folder / ".coevolve/earlier/1").rename(toy.folder / ".coevolve/earlier/2")  # as if 1 was deleted
         assert set_aside(toy.folder).name == "3"
+
+
+@pytest.mark.parametrize("policy", ["race", "full"])
+def test_a_run_from_before_a_setting_existed_goes_on_while_that_is_unset(tmp_path, policy):
+    toy = Toy(tmp_path, search={"iterations": 1}, selection={"policy": policy})
+    coevolve.run(toy.folder)
+    with closing(sqlite3.connect(toy.folder / ".coevolve/run.db")) as db, db:
+        forget = "UPDATE facts SET value = json_remove(value, ?1) WHERE json_type(value, ?1) = 'null'"
+        assert db.execute(forget, ['$."[selection] or the seed".estimator']).rowcount == 1
+    with pytest.raises(coevolve.InputError, match=r"\[selection\] or the seed changed"):
+        coevolve.run(toy.folder, selection={"estimator": "hajek"})
+    trials = len(toy.log())
+    coevolve.run(toy.folder, search={"iterations": 2})
+    assert len(toy.log()) > trials
 
 
 def test_a_moved_folder_goes_on(tmp_path):

@@ -29,8 +29,8 @@ def conditions(project: Project, baselines: Sequence[Entrant] = ()) -> dict[str,
     if baselines:
         # A published policy's estimates hold only for its own draws. A race can be given more or less at will.
         racing = "race" in (config.selection.policy, config.selection.start)  # only a race can race its start
-        budget = {"fraction", "counts", "dollars", "history"} if racing else set()
-        selection = config.selection.model_dump(exclude={"point_value", *budget})
+        budget = {"fraction", "counts", "dollars", "point_value", "history"} if racing else set()
+        selection = config.selection.model_dump(exclude=budget)
         now[BASELINES] = [entrant.identity for entrant in baselines]
         now["[selection] or the seed"] = {"seed": config.search.seed, **selection}
     return now
@@ -46,7 +46,7 @@ def check(
     changed = [
         name + (_altered_files(store, baselines) if name == BASELINES else "")
         for name, value in checked.items()
-        if before.get(name, value) != value and (name != TEST_TASKS or store.has_outcomes("test"))
+        if not same(before.get(name, value), value) and (name != TEST_TASKS or store.has_outcomes("test"))
     ]
     if changed:
         raise InputError(
@@ -65,6 +65,15 @@ def adopt(project: Project, checked: dict[str, Any]) -> None:
             store.forget_candidates()
             store.set_tasks("val", project.tasks("val"))
         store.set_fact("conditions", store.fact("conditions", {}) | checked)
+
+
+def same(stored: object, now: object) -> bool:
+    """Unset settings do not count, so that one which a later release adds is no change."""
+    if isinstance(stored, dict) and isinstance(now, dict):
+        return all(same(stored.get(name), now.get(name)) for name in stored | now)
+    if isinstance(stored, list) and isinstance(now, list):
+        return len(stored) == len(now) and all(map(same, stored, now))
+    return stored == now
 
 
 def digest_of(value: object) -> str:

@@ -45,7 +45,7 @@ class State:
     def searched(self) -> bool:
         """Whether the search has ended, and the user asks no more of it than they did then."""
         finished = not self.unadmitted and self._store.fact("finished")
-        return bool(finished and _given(self._goal(finished["stopped"])) == _given(finished["goal"]))
+        return bool(finished and identity.same(finished["goal"], self._goal(finished["stopped"])))
 
     def finish(self, stopped: str, tested: bool) -> None:
         """Note that the search, or its test too, has ended and is not to be run again."""
@@ -125,11 +125,6 @@ class State:
             asked["iterations"] = max(asked["iterations"], finished["goal"][0]["iterations"])
         proposer = [{"proposer": config.proposer.kind}] if stopped == "exhausted" else []
         return [asked, config.selection.model_dump(), *proposer]
-
-
-def _given(goal: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Without the settings that are unset, so that one which a later release adds is no new goal."""
-    return [{name: value for name, value in part.items() if value is not None} for part in goal]
 
 
 def _evaluated_already(store: Reader, baselines: list[entrants.Entrant]) -> list[Recorded]:
