@@ -5,7 +5,7 @@ child mostly keeps. A change shows only on the tasks whose margin is near 0, and
 one generation to the next, so each outcome on a task counts by how close a relative it comes from.
 
 An outcome enters as a noisy reading of its margin, fitted to what all the others predict for it
-(expectation propagation, with linear sites). Margins and abilities are in log-odds.
+(expectation propagation). Margins and abilities are in log-odds.
 """
 
 from dataclasses import dataclass, fields, replace
@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 from coevolve.selection.ledger import Ledger
-from coevolve.selection.model.margins import LUCK_VARIANCE, Margins, Tasks, chances
+from coevolve.selection.model.margins import LUCK_VARIANCE, Margins, Tasks, reading_of
 from coevolve.selection.model.prior import LEAP_SD, LEVEL_VARIANCE
 from coevolve.selection.model.table import UNRELATED, Table
 from coevolve.selection.values import Floats, Ints
@@ -128,8 +128,8 @@ def _reread(readings: Readings, margins: Margins, cells: tuple[Ints, ...], passe
     # Take each outcome's own reading out of what is predicted for it.
     widening = 1 / (1 - variance * precision[cells])
     mean += (widening - 1) * (mean - margin[cells])
-    variance = widening * variance + margins.own_doubt[cells[0]]
-    chance, slope = chances(mean, variance)
-    margin[cells] = mean + (passed - chance) / slope
-    precision[cells] = 1 / (chance * (1 - chance) / slope**2 - variance)
+    # Doubt about the ability widens what is predicted, and blurs what the outcome says of the task.
+    doubt = margins.own_doubt[cells[0]]
+    margin[cells], noise = reading_of(passed, mean, widening * variance + doubt)
+    precision[cells] = 1 / (noise + doubt)
     return replace(readings, margin=margin, precision=precision)

@@ -1,5 +1,7 @@
 """What readings of the margins say of the abilities, and of the trials that have not run."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,18 +10,25 @@ from coevolve.selection.model.prior import normalised
 from coevolve.selection.values import Floats, Ints
 
 LUCK_VARIANCE = 8 / np.pi  # with which the chance to pass is about the sigmoid of the rest of the margin
-SUREST = 7.0  # log-odds
+SUREST = 4.0  # standard deviations: no outcome counts as more of a surprise, or less
 SCORE_PER_ABILITY = 0.1  # roughly; only the stop depends on it
 # A task whose margin is in doubt tells less of an ability, but what it tells of itself serves later trials.
 DOUBT_PENALTY = 0.35
 EDGE = 1.2  # far from its edge a task tells less than the tails of a sigmoid say
 
+_erfc = np.vectorize(math.erfc, [float])  # importing SciPy's takes longer than a small search
 
-def chances(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
-    """The chance that a normal margin is above 0, and its slope."""
-    scale = np.sqrt(LUCK_VARIANCE / variance)
-    chance = 1 / (1 + np.exp(-np.clip(mean * scale, -SUREST, SUREST)))
-    return chance, chance * (1 - chance) * scale
+
+def reading_of(passed: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The noisy reading that leaves a normal margin with the mean and variance that knowing its sign does.
+
+    Returns the reading and the variance of its noise.
+    """
+    towards = (2 * passed - 1) * np.sqrt(variance)
+    expected = np.clip(mean / towards, -SUREST, SUREST)
+    pull = np.sqrt(2 / np.pi) * np.exp(-(expected**2) / 2) / _erfc(-expected / np.sqrt(2))
+    depth = expected + pull  # how far past 0 the margin is now thought to lie
+    return mean + towards / depth, variance * (1 / (pull * depth) - 1)
 
 
 class Tasks:
@@ -96,5 +105,6 @@ class Margins(Outlook):
     def _edge(self, places: Ints | int) -> tuple[Floats, Floats]:
         """The variance of their margins, and of their outcomes."""
         variance = self.tasks.variance[places] + self.own_doubt[places, None] / 2
-        chance, _ = chances(self.at(places), variance)
+        log_odds = np.minimum(np.abs(self.at(places)) * np.sqrt(LUCK_VARIANCE / variance), 7)
+        chance = 1 / (1 + np.exp(log_odds))
         return variance, chance * (1 - chance)
