@@ -3,11 +3,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from scipy.stats import truncnorm
 
 from coevolve import Selector
 from coevolve.selection.model.lineage import CIRCLE
-from coevolve.selection.model.margins import Margins, Tasks
-from tests.selection.drive import add, drain, outcomes, replay, selector_for, started
+from coevolve.selection.model.margins import Margins, Tasks, reading_of
+from tests.selection.drive import add, drain, outcomes, replay, search, selector_for, started
 
 
 def known(selector, name, parent, scores):
@@ -34,6 +35,31 @@ def test_the_posterior_agrees_with_one_dense_normal_law(seed):
     pull = np.linalg.solve(noisy, (margin - easiness).ravel()[read])
     assert margins.ability == pytest.approx(prior @ spread.T[:, read] @ pull)
     assert (margins.at(np.arange(size)) - easiness).ravel() == pytest.approx(cells[:, read] @ pull)
+
+
+@pytest.mark.parametrize("passed", [0.0, 1.0])
+def test_a_reading_leaves_the_moments_of_the_margin_cut_off_at_zero(passed):
+    rng = np.random.default_rng(0)
+    spread = rng.uniform(0.2, 4, 200)
+    mean = spread * rng.uniform(-4, 4, 200)
+    reading, noise = reading_of(np.full(200, passed), mean, spread**2)
+    cut = truncnorm(*((-mean / spread, np.inf) if passed else (-np.inf, -mean / spread)), mean, spread)
+    variance = 1 / (spread**-2 + 1 / noise)
+    assert variance == pytest.approx(cut.var())
+    assert variance * (mean / spread**2 + reading / noise) == pytest.approx(cut.mean())
+
+
+@pytest.mark.parametrize("parts", [1, 4], ids=["pass or fail", "fractional"])
+def test_the_winners_interval_allows_for_what_its_changes_broke(parts):
+    """The baselines are all but alike. Every child mends most of their failures, and breaks some passes."""
+    held = []
+    for seed in range(30):
+        rng, passes = np.random.default_rng(seed), np.arange(70) < 42
+        table = rng.binomial(parts, np.where(passes, 0.85, 0.6), (14, 70)) / parts
+        table[:2] = rng.binomial(parts, np.where(passes, 0.97, 0.03), (2, 70)) / parts
+        best = search(table, seed=seed)[0].best()
+        held.append(best.low - 1e-9 <= table[int(best.candidate[1:])].mean() <= best.high + 1e-9)
+    assert np.mean(held) >= 0.85
 
 
 def test_a_child_is_screened_where_its_closest_relatives_disagree():
@@ -120,6 +146,15 @@ def test_the_race_goes_on_when_the_whole_circle_is_excluded():
     assert drain(selector, table)
 
 
+def test_an_excluded_candidate_never_leads():
+    table = outcomes(6, candidates=8, tasks=60, spread=0.1)
+    table[5] = 1
+    selector = chained(table, fraction=0.5)
+    assert selector.leader() == "c5"
+    selector.exclude("c5")
+    assert selector.leader() != "c5"
+
+
 def test_the_best_of_more_siblings_than_the_circle_holds_leads():
     for seed in range(3):
         table = outcomes(seed, candidates=3 * CIRCLE, tasks=100, spread=0.1)
@@ -162,3 +197,15 @@ def test_the_more_the_leader_is_built_on_the_less_waits_for_the_end(builds_on_th
     selector = Selector.from_state(json.loads(json.dumps(selector.state())))
     assert not selector.ask()
     assert least <= selector.remaining() <= most
+
+
+def test_a_resumed_search_does_not_spend_what_was_saved_for_the_end():
+    table = outcomes(5, candidates=22, tasks=100, spread=0.1)
+    selector, rounds = selector_for(table), []
+    for row in range(len(table)):
+        add(selector, row)
+        rounds.append(drain(selector, table))
+    resumed = replay(table, rounds)
+    assert not resumed.ask()
+    resumed.finish()
+    assert drain(resumed, table)

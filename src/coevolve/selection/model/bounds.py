@@ -1,5 +1,7 @@
 """The 90% intervals of a forecast. They are wider than its variance says, since the model may be wrong."""
 
+import math
+
 import numpy as np
 
 from coevolve.selection.ledger import Ledger
@@ -10,6 +12,8 @@ from coevolve.selection.values import Z90, Floats
 MISFIT = 0.35
 # and a prediction far from what anyone has scored on them by this share of the distance.
 OVERREACH = 0.2
+# A change that mends some tasks breaks others, so a family may fail this share of its sure tasks unseen.
+BREAKAGE = 0.2
 # What a generation of picking keeps of a full run's noise variance, and how much more if all ran in full.
 INHERITED_LUCK, THOROUGH_LUCK = 0.25, 1.65
 STREAK = 2  # after so many failures or passes and nothing else, only the prior speaks against an extreme
@@ -22,15 +26,24 @@ def bounds(forecast: Forecast, ledger: Ledger) -> Floats:
     reach = (forecast.open * (forecast.predicted - totals.sum(0) / np.maximum(runs, 1))) @ (runs > 0)
     misfit = (MISFIT * forecast.by_easiness.sum(1)) ** 2 + (OVERREACH * reach) ** 2
     half_a_trial = (forecast.unit * (forecast.open > 0)).max(1) / 2  # scores move in steps
-    margin = Z90 * np.sqrt(np.maximum(forecast.covariance.diagonal(), 0) + misfit) + half_a_trial
+    variance = np.maximum(forecast.covariance.diagonal(), 0) + misfit
+    below, above = Z90 * np.sqrt([variance + _breakage(forecast, ledger) ** 2, variance]) + half_a_trial
     fresh_low, fresh_high = _on_new_tasks(forecast, misfit)
 
-    ends = np.array([mean - margin, mean + margin, fresh_low - _overfit(forecast, ledger), fresh_high])
+    ends = np.array([mean - below, mean + above, fresh_low - _overfit(forecast, ledger), fresh_high])
     trials, total = counts.sum(1), totals.sum(1)
     ends[0::2, (trials >= STREAK) & (total == 0)] = 0
     ends[1::2, (trials >= STREAK) & (total == trials)] = 1
     ends[:2] = ends[:2].clip(forecast.banked, forecast.banked + forecast.open.sum(1))
     return ends
+
+
+def _breakage(forecast: Forecast, ledger: Ledger) -> Floats | float:
+    """The score that each may have lost on tasks which did not run because they looked sure to pass."""
+    if not ledger.children:
+        return 0.0
+    at_stake: Floats = (forecast.open * np.maximum(2 * forecast.predicted - 1, 0)).sum(1)
+    return BREAKAGE * math.sqrt(forecast.evidence.traits.dispersion) * at_stake
 
 
 def _on_new_tasks(forecast: Forecast, misfit: Floats) -> tuple[Floats, Floats]:
