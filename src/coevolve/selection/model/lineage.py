@@ -22,7 +22,7 @@ from coevolve.selection.values import Floats, Ints
 CIRCLE = 24  # the candidates that are fitted at once
 HOPEFULS, BASELINES = 6, 2  # those of them that need not be close to the leader
 KEPT, HERITABLE = 0.85, 0.95  # the share of luck that a generation keeps, of the share that can be kept
-TASK_VARIANCE, FOUNDER_VARIANCE = 8.0, 1.0
+TASK_VARIANCE, FOUNDER_VARIANCE = 5.0, 1.0
 # Each regime: the variance of a child's step in ability, a leap from the baselines or not, and its log-odds.
 STEP, LEAPS, LOG_ODDS = np.array([(0.18, 0, 0), (1.5, 0, -2), (0.18, 1, -2), (1.5, 1, -4)]).T
 SETTLED, MOST_PASSES = 0.5, 6  # outcomes are read again while an ability moves further than this

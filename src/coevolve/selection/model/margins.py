@@ -14,7 +14,6 @@ SUREST = 4.0  # standard deviations: no outcome counts as more of a surprise, or
 SCORE_PER_ABILITY = 0.1  # roughly; only the stop depends on it
 # A task whose margin is in doubt tells less of an ability, but what it tells of itself serves later trials.
 DOUBT_PENALTY = 0.35
-EDGE = 1.2  # far from its edge a task tells less than the tails of a sigmoid say
 
 _erfc = np.vectorize(math.erfc, [float])  # importing SciPy's takes longer than a small search
 
@@ -87,7 +86,7 @@ class Margins(Outlook):
         covariance = gaps[run, None] - self.tasks.carry[run] @ gaps
         variance, evenness = self._edge(run)
         # Before any outcome a founder's trial tells nothing of a gap, but it should still go to the edge.
-        cuts: Floats = (covariance**2 + 1e-16) * (evenness**EDGE / variance**DOUBT_PENALTY)[:, :, None]
+        cuts: Floats = (covariance**2 + 1e-16) * (evenness / variance**DOUBT_PENALTY)[:, :, None]
         return cuts.transpose(0, 2, 1)
 
     def information(self, place: int, trials: Ints) -> float:
@@ -105,6 +104,6 @@ class Margins(Outlook):
     def _edge(self, places: Ints | int) -> tuple[Floats, Floats]:
         """The variance of their margins, and of their outcomes."""
         variance = self.tasks.variance[places] + self.own_doubt[places, None] / 2
-        log_odds = np.minimum(np.abs(self.at(places)) * np.sqrt(LUCK_VARIANCE / variance), 7)
-        chance = 1 / (1 + np.exp(log_odds))
-        return variance, chance * (1 - chance)
+        distance = np.minimum(np.abs(self.at(places)) / np.sqrt(variance), SUREST)
+        upset = 1 / (1 + np.exp(np.sqrt(LUCK_VARIANCE) * distance))
+        return variance, upset * (1 - upset)
