@@ -52,14 +52,23 @@ def test_a_reading_leaves_the_moments_of_the_margin_cut_off_at_zero(passed):
 @pytest.mark.parametrize("parts", [1, 4], ids=["pass or fail", "fractional"])
 def test_the_winners_interval_allows_for_what_its_changes_broke(parts):
     """The baselines are all but alike. Every child mends most of their failures, and breaks some passes."""
-    held = []
+    held, slack = [], []
     for seed in range(30):
         rng, passes = np.random.default_rng(seed), np.arange(70) < 42
         table = rng.binomial(parts, np.where(passes, 0.85, 0.6), (14, 70)) / parts
         table[:2] = rng.binomial(parts, np.where(passes, 0.97, 0.03), (2, 70)) / parts
         best = search(table, seed=seed)[0].best()
-        held.append(best.low - 1e-9 <= table[int(best.candidate[1:])].mean() <= best.high + 1e-9)
+        truth = table[int(best.candidate[1:])].mean()
+        held.append(best.low - 1e-9 <= truth <= best.high + 1e-9)
+        slack.append(truth - best.low)
     assert np.mean(held) >= 0.85
+    assert np.mean(slack) < 0.15
+
+
+def test_a_fair_sample_needs_no_allowance_for_what_was_broken():
+    table = outcomes(7, candidates=6, tasks=1000)
+    best = search(table, policy="uniform")[0].best()
+    assert best.mean - best.low == pytest.approx(best.high - best.mean, abs=0.005)
 
 
 def test_a_child_is_screened_where_its_closest_relatives_disagree():

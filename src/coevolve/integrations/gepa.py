@@ -137,10 +137,9 @@ class Race:
     def select_candidate_idx(self, state: GEPAState) -> int:
         """Draw a parent among those that may be the best (a tempered Thompson sampling)."""
         self._catch_up(state)
-        draws = [
-            self._rng.gauss(e.mean, DARING * (e.high - e.low) / 2 / Z90)
-            for e in self._selector.estimates().values()
-        ]
+        estimates = self._selector.estimates().values()
+        # Only the upper half of an interval is room to be the best, and the lower half can be far longer.
+        draws = [self._rng.gauss(e.mean, DARING * (e.high - e.mean) / Z90) for e in estimates]
         return draws.index(max(draws))
 
     def _must_stop(self, state: GEPAState) -> bool:

@@ -12,7 +12,7 @@ from coevolve.selection.values import Z90, Floats
 MISFIT = 0.35
 # and a prediction far from what anyone has scored on them by this share of the distance.
 OVERREACH = 0.2
-# A change that mends some tasks breaks others, so a family may fail this share of its sure tasks unseen.
+# A change that mends some tasks breaks others. This share of those that look sure from two outcomes may fail.
 BREAKAGE = 0.2
 # What a generation of picking keeps of a full run's noise variance, and how much more if all ran in full.
 INHERITED_LUCK, THOROUGH_LUCK = 0.25, 1.65
@@ -29,8 +29,9 @@ def bounds(forecast: Forecast, ledger: Ledger) -> Floats:
     variance = np.maximum(forecast.covariance.diagonal(), 0) + misfit
     below, above = Z90 * np.sqrt([variance + _breakage(forecast, ledger) ** 2, variance]) + half_a_trial
     fresh_low, fresh_high = _on_new_tasks(forecast, misfit)
+    fresh_low -= np.maximum(_overfit(forecast, ledger), below - above)
 
-    ends = np.array([mean - below, mean + above, fresh_low - _overfit(forecast, ledger), fresh_high])
+    ends = np.array([mean - below, mean + above, fresh_low, fresh_high])
     trials, total = counts.sum(1), totals.sum(1)
     ends[0::2, (trials >= STREAK) & (total == 0)] = 0
     ends[1::2, (trials >= STREAK) & (total == trials)] = 1
@@ -39,11 +40,18 @@ def bounds(forecast: Forecast, ledger: Ledger) -> Floats:
 
 
 def _breakage(forecast: Forecast, ledger: Ledger) -> Floats | float:
-    """The score that each may have lost on tasks which did not run because they looked sure to pass."""
+    """The score that each of a family may have lost on tasks which were skipped for looking sure to pass.
+
+    It fades as others run those tasks, and a candidate's own fair sample of the tasks leaves none.
+    """
     if not ledger.children:
         return 0.0
-    at_stake: Floats = (forecast.open * np.maximum(2 * forecast.predicted - 1, 0)).sum(1)
-    return BREAKAGE * math.sqrt(forecast.evidence.traits.dispersion) * at_stake
+    evidence = forecast.evidence
+    runs = evidence.counts.sum(0) + np.isfinite(ledger.pool.history).sum(0)
+    on_trust = np.maximum(2 * forecast.chance - 1, 0) * 2 / np.maximum(runs, 2)
+    checked = (evidence.counts * on_trust).sum(1) / np.maximum(evidence.counts.sum(1), 1)
+    at_stake: Floats = np.maximum((forecast.open * (on_trust - checked[:, None])).sum(1), 0)
+    return BREAKAGE * math.sqrt(evidence.traits.dispersion) * at_stake
 
 
 def _on_new_tasks(forecast: Forecast, misfit: Floats) -> tuple[Floats, Floats]:
