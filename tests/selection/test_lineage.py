@@ -65,6 +65,21 @@ def test_the_winners_interval_allows_for_what_its_changes_broke(parts):
     assert np.mean(slack) < 0.15
 
 
+def test_the_allowance_shrinks_once_a_sibling_shows_that_little_was_broken():
+    def room_below(sibling):
+        selector, tasks = Selector(range(400)), np.arange(400)
+        for baseline in "ab":
+            known(selector, baseline, None, tasks < 300)
+        known(selector, "sibling", "a", sibling)
+        known(selector, "child", "a", [None] * 300 + [0, 1] * 50)
+        child = selector.estimates()["child"]
+        return (child.mean - child.low) - (child.high - child.mean)
+
+    assert room_below([1] * 100) < 0.03
+    assert room_below([1, 1, 1, 0] * 25) > 0.08
+    assert room_below([]) > 0.15
+
+
 def test_a_fair_sample_needs_no_allowance_for_what_was_broken():
     table = outcomes(7, candidates=6, tasks=1000)
     best = search(table, policy="uniform")[0].best()

@@ -1,10 +1,9 @@
 """The 90% intervals of a forecast. They are wider than its variance says, since the model may be wrong."""
 
-import math
-
 import numpy as np
 
 from coevolve.selection.ledger import Ledger
+from coevolve.selection.model.breakage import breakage
 from coevolve.selection.model.forecast import Forecast
 from coevolve.selection.values import Z90, Floats
 
@@ -12,8 +11,6 @@ from coevolve.selection.values import Z90, Floats
 MISFIT = 0.35
 # and a prediction far from what anyone has scored on them by this share of the distance.
 OVERREACH = 0.2
-# A change that mends some tasks breaks others. This share of those that look sure from two outcomes may fail.
-BREAKAGE = 0.2
 # What a generation of picking keeps of a full run's noise variance, and how much more if all ran in full.
 INHERITED_LUCK, THOROUGH_LUCK = 0.25, 1.65
 STREAK = 2  # after so many failures or passes and nothing else, only the prior speaks against an extreme
@@ -27,7 +24,7 @@ def bounds(forecast: Forecast, ledger: Ledger) -> Floats:
     misfit = (MISFIT * forecast.by_easiness.sum(1)) ** 2 + (OVERREACH * reach) ** 2
     half_a_trial = (forecast.unit * (forecast.open > 0)).max(1) / 2  # scores move in steps
     variance = np.maximum(forecast.covariance.diagonal(), 0) + misfit
-    below, above = Z90 * np.sqrt([variance + _breakage(forecast, ledger) ** 2, variance]) + half_a_trial
+    below, above = Z90 * np.sqrt([variance + breakage(forecast, ledger) ** 2, variance]) + half_a_trial
     fresh_low, fresh_high = _on_new_tasks(forecast, misfit)
     fresh_low -= np.maximum(_overfit(forecast, ledger), below - above)
 
@@ -37,21 +34,6 @@ def bounds(forecast: Forecast, ledger: Ledger) -> Floats:
     ends[1::2, (trials >= STREAK) & (total == trials)] = 1
     ends[:2] = ends[:2].clip(forecast.banked, forecast.banked + forecast.open.sum(1))
     return ends
-
-
-def _breakage(forecast: Forecast, ledger: Ledger) -> Floats | float:
-    """The score that each of a family may have lost on tasks which were skipped for looking sure to pass.
-
-    It fades as others run those tasks, and a candidate's own fair sample of the tasks leaves none.
-    """
-    if not ledger.children:
-        return 0.0
-    evidence = forecast.evidence
-    runs = evidence.counts.sum(0) + np.isfinite(ledger.pool.history).sum(0)
-    on_trust = np.maximum(2 * forecast.chance - 1, 0) * 2 / np.maximum(runs, 2)
-    checked = (evidence.counts * on_trust).sum(1) / np.maximum(evidence.counts.sum(1), 1)
-    at_stake: Floats = np.maximum((forecast.open * (on_trust - checked[:, None])).sum(1), 0)
-    return BREAKAGE * math.sqrt(evidence.traits.dispersion) * at_stake
 
 
 def _on_new_tasks(forecast: Forecast, misfit: Floats) -> tuple[Floats, Floats]:
