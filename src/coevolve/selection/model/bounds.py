@@ -12,7 +12,7 @@ MISFIT = 0.35
 # and a prediction far from what anyone has scored on them by this share of the distance.
 OVERREACH = 0.2
 # What a generation of picking keeps of a full run's noise variance, and how much more if all ran in full.
-INHERITED_LUCK, THOROUGH_LUCK = 0.25, 1.65
+INHERITED_LUCK, THOROUGH_LUCK = 0.17, 1.73
 STREAK = 2  # after so many failures or passes and nothing else, only the prior speaks against an extreme
 
 
