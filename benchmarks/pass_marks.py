@@ -6,24 +6,23 @@ The one recorded lineage has fractional scores. This lets it test what the race 
 """
 
 import argparse
-import csv
+from dataclasses import replace
 from pathlib import Path
+
+from coevolve.tables.matrix import read_matrix, write_matrix
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("matrix", type=Path, help="a CSV file with a row for each trial and a `score` column")
+    parser.add_argument("matrix", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("marks", nargs="+", type=float, help="a score above the mark passes")
     args = parser.parse_args()
-    with args.matrix.open(newline="") as file:
-        trials = list(csv.DictReader(file))
+    matrix = read_matrix(args.matrix)
     args.folder.mkdir(parents=True, exist_ok=True)
     for mark in args.marks:
-        with (args.folder / f"{args.matrix.stem}-{mark}.csv").open("w", newline="") as file:
-            writer = csv.DictWriter(file, trials[0])
-            writer.writeheader()
-            writer.writerows(trial | {"score": int(float(trial["score"]) > mark)} for trial in trials)
+        results = [result._replace(score=float(result.score > mark)) for result in matrix.results]
+        write_matrix(args.folder / f"{args.matrix.stem}-{mark}.csv", replace(matrix, results=results))
 
 
 if __name__ == "__main__":
