@@ -44,6 +44,7 @@ class Pool:
         self.counts = self._counts(counts)
         self.costs = self._costs(costs)
         self.history = self._history(history or {})
+        self.history_runs = np.isfinite(self.history).sum(0)  # each task's count of outcomes in it
 
     def _counts(self, given: Mapping[str, int] | Sequence[int] | None) -> dict[str, int]:
         # Rounded first, since 0.07 * 100 is a hair over 7 in floating point.

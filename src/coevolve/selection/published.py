@@ -115,9 +115,9 @@ class Resample(Policy):
         """Each task's success rate before `iteration`, and over how many trials; 1/2 if never run."""
         log = self.ledger.outcomes(stop=self.ledger.opened.get(iteration))
         earlier = np.array([e.in_full or e.iteration < iteration for e in self.ledger.entries])[log.rows]
-        columns, history = log.columns[earlier], self.pool.history
-        total = np.bincount(columns, log.scores[earlier], self.pool.size) + np.nansum(history, 0)
-        count = np.bincount(columns, minlength=self.pool.size) + np.isfinite(history).sum(0)
+        columns = log.columns[earlier]
+        total = np.bincount(columns, log.scores[earlier], self.pool.size) + np.nansum(self.pool.history, 0)
+        count = np.bincount(columns, minlength=self.pool.size) + self.pool.history_runs
         observations = np.maximum(count, 1.0)
         return np.where(count > 0, total / observations, 0.5), observations
 

@@ -21,7 +21,7 @@ def breakage(forecast: Forecast, ledger: Ledger) -> Floats | float:
     if not ledger.children:
         return 0.0
     counts = forecast.evidence.counts
-    runs = counts.sum(0) + np.isfinite(ledger.pool.history).sum(0)
+    runs = counts.sum(0) + ledger.pool.history_runs
     on_trust = np.maximum(2 * forecast.chance - 1, 0) * 2 / np.maximum(runs, 2)
     checked = (counts * on_trust).sum(1) / np.maximum(counts.sum(1), 1)
     at_stake: Floats = np.maximum((forecast.open * (on_trust - checked[:, None])).sum(1), 0)
