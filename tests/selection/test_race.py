@@ -27,7 +27,7 @@ def test_losers_are_only_screened_and_some_trials_wait_for_the_end():
     assert min(trials.values()) >= 2
     assert max(trials["c3"], trials["c5"], trials["c7"]) <= 6
     assert trials.total() == 80
-    assert len(rounds[-1]) in (24, 21, 18)  # 30% of the budget, less an eighth for each child of a leader
+    assert len(rounds[-1]) == 24  # 30% of the budget, since no newcomer was a child of the leader
     assert {trial.candidate for trial in rounds[-1]} - {"c9"}
 
 
